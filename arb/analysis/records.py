@@ -1,0 +1,63 @@
+"""A benchmark as plain data: what was planned, and what each run gave. No plugin is needed."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal
+
+from annotated_types import Interval
+
+Status = Literal["budget", "stopped", "capped", "error", "timeout", "unsupported"]
+FINISHED = ("budget", "stopped", "capped")
+FAILED = ("error", "timeout")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    regime: Literal["budget", "confidence"] = "budget"
+    budget: Annotated[int, Interval(ge=1, le=10**15)] = 10**4
+    epsilon: Annotated[float, Interval(gt=0, lt=1)] = 0.001
+    delta: Annotated[float, Interval(gt=0, lt=1)] = 0.05
+    runs: Annotated[int, Interval(ge=1, le=10**6)] = 20
+    seed: Annotated[int, Interval(ge=0, le=10**18)] = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    """A policy, problem or metric, as results describe it."""
+
+    name: str
+    spec: str
+    params: dict[str, Any]  # defaults included
+    code: dict[str, str]  # digests of packages and plugin files
+    versions: dict[str, str]  # of the distribution that provides it
+    identity: str  # changes with anything of its own that could change a result
+    higher_is_better: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Manifest:
+    """What a benchmark consists of. A series is the runs of one policy on one problem."""
+
+    settings: Settings
+    policies: list[Entry]
+    problems: list[Entry]
+    metrics: list[Entry]
+    series: list[tuple[str, str, str]]  # the policy's name, the problem's name, the series' key
+    notes: list[str]
+    suite: str
+    harness: str  # a digest of the run loop
+    command: str
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """The end of one run."""
+
+    status: Status
+    labels: int | None = None
+    seconds: float | None = None
+    metrics: dict[str, float] = field(default_factory=dict)  # by canonical spec
+    curve: str = "{}"  # columns by checkpoint, as JSON: a tenth of the memory of lists
+    error: str | None = None
+    traceback: str | None = None
+    finished: str = ""  # ISO 8601, in UTC
+    machine: str = "{}"  # JSON

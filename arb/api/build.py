@@ -1,0 +1,48 @@
+"""Building one problem or policy, outside a benchmark."""
+
+from collections.abc import Iterable
+
+from arb.api.bench import PathLike, as_list
+from arb.contracts.data import Task
+from arb.contracts.roles import Policy, Problem
+from arb.errors import InputError
+from arb.harness.seeds import instance_keys, stream
+from arb.registry.components import Component, resolve_one
+from arb.registry.plugins import Catalogue
+from arb.registry.specs import SpecLike
+from arb.registry.suites import SETTINGS
+
+Plugins = PathLike | Iterable[PathLike]
+
+
+def problem(spec: SpecLike, seed: int = 0, *, plugins: Plugins = ()) -> Problem:
+    """The instance that run 0 of a benchmark with this seed meets; ``instance=7`` gives run 7's."""
+    return build_problem(resolve_one("problem", spec, catalogue(plugins)), seed)
+
+
+def policy(spec: SpecLike, task: Task, seed: int = 0, *, plugins: Plugins = ()) -> Policy:
+    """A policy to drive by `ask` and `tell`, with labels of your own."""
+    return build_policy(resolve_one("policy", spec, catalogue(plugins)), task, seed)
+
+
+def catalogue(plugins: Plugins) -> Catalogue:
+    return Catalogue(as_list(plugins)).demand_files()
+
+
+def build_problem(component: Component, seed: int) -> Problem:
+    keys = instance_keys(SETTINGS["seed"].convert(seed), component.seed_name, component.instance, 0)
+    generator = [stream("problem", *keys)] if component.is_random else []
+    built: Problem = component.factory(*generator, **component.arguments)
+    return built
+
+
+def build_policy(component: Component, task: Task, seed: int) -> Policy:
+    if not isinstance(task, Task):
+        raise InputError(f"a policy needs an arb.Task, such as arb.Task(dim=1), not {task!r:.40}")
+    if not component.trait("supports", lambda task: True)(task):
+        raise InputError(f"the policy {component.name} does not support {task}")
+    if component.trait("needs_budget") and task.budget is None:
+        raise InputError(f"the policy {component.name} needs a budget; give the task one")
+    rng = stream("policy", SETTINGS["seed"].convert(seed), component.seed_name)
+    built: Policy = component.factory(task, rng, **component.arguments)
+    return built

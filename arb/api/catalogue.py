@@ -1,0 +1,116 @@
+"""What is installed, as plain data for ``arb list`` and ``arb describe``."""
+
+import inspect
+from typing import Any
+
+import pandas as pd
+
+from arb.api.build import build_problem
+from arb.errors import InputError, summary, unknown
+from arb.harness.truth import Truth
+from arb.registry.components import Component, resolve_one
+from arb.registry.parameters import REQUIRED, describe, parameters_of
+from arb.registry.plugins import PLURALS, Catalogue, Kind, prints_to_stderr
+from arb.registry.specs import as_text
+from arb.registry.suites import load_suite
+from arb.render.descriptions import Description
+
+
+def listing(plural: str, catalogue: Catalogue) -> pd.DataFrame:
+    if plural == "plugins":
+        rows = [
+            (p.name, p.distribution, p.version, _provided(p.provides), p.error or "")
+            for p in catalogue.plugins
+        ]
+        return pd.DataFrame(
+            rows, columns=["plugin", "distribution", "version", "provides", "error"]
+        )
+    kinds = {name: kind for kind, name in PLURALS.items()}
+    if plural not in kinds:
+        raise InputError(unknown("list", plural, [*kinds, "plugins"]))
+    kind = kinds[plural]
+    summaries = [(name, _summary(kind, name, catalogue)) for name in catalogue.names(kind)]
+    return pd.DataFrame(summaries, columns=[kind, "summary"])
+
+
+def kinds_of(spec: str, catalogue: Catalogue) -> list[Kind]:
+    """Which kinds of thing have the name that `spec` starts with."""
+    name = spec.partition(":")[0].strip()
+    kinds = [kind for kind in PLURALS if name in catalogue.names(kind)]
+    if not kinds and spec.lower().endswith(".toml"):
+        return ["suite"]
+    if not kinds:
+        known = [name for kind in PLURALS for name in catalogue.names(kind)]
+        raise InputError(
+            unknown("policy, problem, metric or suite", name, known) + catalogue.broken_hint()
+        )
+    return kinds
+
+
+def description(kind: Kind, spec: str, catalogue: Catalogue) -> Description:
+    if kind == "suite":
+        suite = load_suite(spec, catalogue)
+        lists = {"problems": suite.problems, "baselines": suite.baselines}
+        lists["metrics"] = ["regret", *suite.metrics]
+        facts = {key: "\n".join(specs) for key, specs in lists.items()} | vars(suite.settings({}))
+        return Description(f"{spec} (suite)", suite.description, [], facts)
+
+    name, _, arguments = (part.strip() for part in spec.partition(":"))
+    factory, plugin = catalogue.find(kind, name)
+    parameters = parameters_of(factory).values()
+    component = None
+    if arguments or all(parameter.default is not REQUIRED for parameter in parameters):
+        component = resolve_one(kind, spec, catalogue)
+    rows = []
+    for parameter in parameters:
+        value = parameter.default
+        if component and parameter.name in component.arguments:
+            value = component.values[parameter.name]
+        text = "required" if value is REQUIRED else as_text(value) or repr(value)
+        rows.append((parameter.name, text, describe(parameter.annotation)))
+    title = (
+        f"{component.spec if component else name} ({kind}, from {plugin.distribution or plugin})"
+    )
+    return Description(title, _doc(factory), rows, _facts(component) if component else {})
+
+
+def _facts(component: Component) -> dict[str, Any]:
+    if component.kind == "policy":
+        return {
+            "has a stopping rule": component.trait("stops"),
+            "needs its budget": component.trait("needs_budget"),
+        }
+    if component.kind == "metric":
+        return {"better": "higher" if component.trait("higher_is_better") else "lower"}
+    try:
+        with prints_to_stderr():
+            facts = Truth(build_problem(component, seed=0)).facts()
+    except Exception as error:
+        raise InputError(f"in the problem {component.name}, {summary(error)}") from None
+    instance = f"random; these facts are of instance {component.instance or 0} at seed 0"
+    return {
+        "instances": instance if component.is_random else "one",
+        "dimension": facts["dim"],
+        "smoothness (beta)": facts["smoothness"],
+        "Hölder constant (C)": facts["holder_constant"],
+        "beta and C are": "a true bound" if facts["is_holder"] else "only advice to policies",
+        "positive rate": facts["positive_rate"],
+        "best AUC": facts["best_auc"],
+    } | ({} if facts["threshold"] is None else {"threshold": facts["threshold"]})
+
+
+def _doc(factory: Any) -> str:
+    return inspect.cleandoc(getattr(factory, "func", factory).__doc__ or "")
+
+
+def _summary(kind: Kind, name: str, catalogue: Catalogue) -> str:
+    try:
+        if kind == "suite":
+            return load_suite(name, catalogue).description
+        return " ".join(_doc(catalogue.find(kind, name)[0]).partition("\n\n")[0].split())
+    except InputError as error:
+        return f"Unusable: {error}"
+
+
+def _provided(provides: Any) -> str:
+    return "; ".join(f"{PLURALS[kind]}: {', '.join(names)}" for kind, names in provides.items())

@@ -1,0 +1,76 @@
+import shlex
+import sys
+from typing import Annotated
+
+import typer
+
+from arb.cli.options import DEFAULT_STORE, Format, Plugins, Store, option, say
+
+Specs = list[str] | None
+Text = str | None  # numbers too: the library reads 1e6 and 1_000_000, and checks their range
+
+
+def bench(
+    context: typer.Context,
+    policies: Annotated[
+        Specs, option("SPEC", "A policy to run. May be repeated.", "--policy")
+    ] = None,
+    problems: Annotated[
+        Specs, option("SPEC", "Replaces the suite's problems.", "--problem")
+    ] = None,
+    metrics: Annotated[Specs, option("SPEC", "A metric beside regret.", "--metric")] = None,
+    suite: Annotated[
+        Text, option("NAME|FILE", "Problems, baselines and settings. [default: quick]", "--suite")
+    ] = None,
+    no_baselines: Annotated[
+        bool, typer.Option("--no-baselines", help="Run only the policies named.")
+    ] = False,
+    regime: Annotated[
+        Text, option("budget|confidence", "Who ranks best after N labels, or who stops soonest.")
+    ] = None,
+    budget: Annotated[Text, option("N", "Labels for each run, such as 1e6.")] = None,
+    epsilon: Annotated[Text, option("E", "The regret at which a policy may stop.")] = None,
+    delta: Annotated[Text, option("D", "The chance allowed of stopping above epsilon.")] = None,
+    runs: Annotated[Text, option("R", "Runs of each policy on each problem.")] = None,
+    seed: Annotated[Text, option("S", "Fixes every random draw. [default: 0]")] = None,
+    plugins: Plugins = None,
+    jobs: Annotated[Text, option("N", "Worker processes. [default: all cores]")] = None,
+    timeout: Annotated[Text, option("SECONDS", "For each run. [default: 3600]")] = None,
+    memory: Annotated[
+        Text, option("GB", "For each run, on Linux. [default: a share of the machine's]")
+    ] = None,
+    scheduler: Annotated[Text, option("ADDRESS", "Run on this Dask scheduler.")] = None,
+    shard: Annotated[Text, option("I/N", "Run only the I-th of N parts, for arb merge.")] = None,
+    store: Store = DEFAULT_STORE,
+    fresh: Annotated[bool, typer.Option("--fresh", help="Compute stored runs again.")] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show the plan, and what is already stored.")
+    ] = False,
+    debug: Annotated[
+        bool, typer.Option("--debug", help="Run in this process, for pdb. The store is not used.")
+    ] = False,
+    style: Format = "table",
+) -> None:
+    """Run policies beside a suite's baselines, and print the leaderboard."""
+    from arb.api.bench import Options, prepare
+    from arb.api.results import Results
+    from arb.cli.output import print_frame, print_leaderboards
+    from arb.harness.driver import Listener, carry_out
+    from arb.render.terminal import progress_bar
+
+    options = {key: x for key, x in context.params.items() if key in Options.__annotations__}
+    options |= {"baselines": not no_baselines, "metrics": metrics, "plugins": plugins}
+    plan, how = prepare(policies or [], problems, options, shlex.join(["arb", *sys.argv[1:]]))
+    try:
+        with progress_bar(enabled=not debug) as progress:
+            results = Results(carry_out(plan, how, Listener(say, progress)))
+    except KeyboardInterrupt:
+        say("interrupted; finished runs are stored, and the same command takes up the rest")
+        raise
+    if dry_run:
+        for note in results.notes:
+            say(note)
+        print_frame(results.plan[["problem", "policy", "planned", "finished", "missing"]], style)
+        return
+    print_leaderboards(results, style)
+    raise typer.Exit(1 if len(results.failures) else 0)

@@ -1,0 +1,28 @@
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from arb.cli.options import DEFAULT_STORE, Benchmark, Store, option
+
+
+def export(
+    table: Annotated[
+        Literal["runs", "curves", "failures", "provenance"], typer.Option(help="Which frame.")
+    ] = "runs",
+    store: Store = DEFAULT_STORE,
+    benchmark: Benchmark = None,
+    output: Annotated[
+        Path | None, option("FILE", "A .csv, .json or .parquet file. [default: CSV to stdout]")
+    ] = None,
+) -> None:
+    """Write a tidy frame of a stored benchmark."""
+    from arb.api.results import load
+    from arb.cli.output import print_frame
+    from arb.render.files import write_frame
+
+    frame = getattr(load(store, benchmark), table)
+    if output:
+        write_frame(frame, output)
+    else:
+        print_frame(frame, "csv")

@@ -1,0 +1,32 @@
+from typing import Annotated
+
+import typer
+
+from arb.cli.options import Format, Plugins, say
+
+_KINDS = ("policies", "problems", "metrics", "suites")
+
+
+def listing(
+    kind: Annotated[str | None, typer.Argument(metavar=f"[{'|'.join(_KINDS)}|plugins]")] = None,
+    plugins: Plugins = None,
+    style: Format = "table",
+) -> None:
+    """List the policies, problems, metrics, suites or plugins."""
+    from arb.api import catalogue
+    from arb.cli.output import print_frame
+    from arb.errors import InputError
+    from arb.registry.plugins import Catalogue
+
+    if not kind and style != "table":
+        raise InputError(f"--format {style} prints one list; name it, as in: arb list policies")
+    found = Catalogue(plugins or [])
+    for place, one in enumerate([kind] if kind else _KINDS):
+        if place:
+            print()
+        frame = catalogue.listing(one, found)
+        if "error" in frame and style == "table":
+            frame["provides"] += frame.pop("error").map(lambda error: error and f"FAILED: {error}")
+        print_frame(frame, style)
+    for warning in found.warnings():
+        say(warning)

@@ -1,0 +1,16 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from arb.cli.options import option, say
+
+
+def merge(
+    stores: Annotated[list[Path], typer.Argument(metavar="STORE...")],
+    output: Annotated[Path, option("STORE", "The store to make, or to add to.")],
+) -> None:
+    """Join stores, such as those of shards. Merging twice changes nothing."""
+    from arb.harness import merge as merging
+
+    say(f"{merging.merge(stores, output):,} runs added to {output}")

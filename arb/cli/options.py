@@ -1,0 +1,31 @@
+"""Options that several commands share, and notes on stderr."""
+
+import sys
+from typing import Annotated, Any, Literal
+
+import typer
+
+from arb.render.text import printable
+
+DEFAULT_STORE = "arb-results.sqlite"
+
+
+def option(metavar: str, help: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=help, show_default=False)
+
+
+Store = Annotated[str, typer.Option("--store", metavar="PATH", help="The file of results.")]
+Plugins = Annotated[
+    list[str] | None, option("FILE.py", "Load a plugin file. May be repeated.", "--plugin")
+]
+Format = Annotated[
+    Literal["table", "csv", "json", "markdown", "latex"],
+    typer.Option("--format", help="How to print the result."),
+]
+Benchmark = Annotated[
+    int | None, option("N", "A number from arb history. [default: the latest]", "--benchmark")
+]
+
+
+def say(message: str, kind: str = "note") -> None:
+    print(f"{kind}: {printable(message)}", file=sys.stderr, flush=True)

@@ -1,0 +1,1 @@
+"""What plugins implement, and the data that they exchange with the harness."""

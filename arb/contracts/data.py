@@ -1,0 +1,146 @@
+"""The frozen values that pass between the harness, policies and metrics."""
+
+import math
+from dataclasses import dataclass
+from numbers import Integral, Real
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from arb.errors import ContractError, InputError
+from arb.maths.arrays import Array
+from arb.maths.roc import Roc
+
+MAX_DIM = 32
+_ROUNDING = 1e-9  # how far a box may stick out of the cube
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task:
+    """All that a policy may know about a problem before it sees labels.
+
+    |eta(x) - eta(y)| <= holder_constant * |x - y| ** smoothness, in the sup norm. A policy with
+    a stopping rule promises regret within `epsilon`, with probability 1 - `delta`.
+    """
+
+    dim: int
+    smoothness: float = 1.0
+    holder_constant: float = 1.0
+    epsilon: float = 0.1
+    delta: float = 0.05
+    threshold: float | None = None
+    budget: int | None = None
+
+    def __post_init__(self) -> None:
+        def demand(name: str, holds: bool, rule: str) -> None:
+            if not holds:
+                raise InputError(f"{name} must be {rule}, not {getattr(self, name)!r}")
+
+        for name in ("smoothness", "holder_constant", "epsilon", "delta"):
+            demand(name, isinstance(getattr(self, name), Real), "a number")
+        whole = isinstance(self.dim, Integral)
+        demand("dim", whole and 1 <= self.dim <= MAX_DIM, f"a whole number from 1 to {MAX_DIM}")
+        demand("smoothness", 0 < self.smoothness <= 1, "above 0 and at most 1")
+        demand("holder_constant", 0 <= self.holder_constant < math.inf, "finite and at least 0")
+        demand("epsilon", 0 < self.epsilon < 1, "between 0 and 1")
+        demand("delta", 0 < self.delta < 1, "between 0 and 1")
+
+
+@dataclass(frozen=True, init=False, eq=False)
+class Query:
+    """A request for `counts[i]` labels at `points[i]`.
+
+    Where `widths` is positive, each label comes from a fresh uniform point of the box with that
+    centre and those sides. `counts` is broadcast to (n,) and `widths` to (n, dim); a flat array of
+    n widths means n cubes. With `values`, the answer holds the single labels too.
+    """
+
+    points: Array
+    counts: Array
+    widths: Array
+    values: bool
+
+    def __init__(
+        self, points: ArrayLike, counts: ArrayLike = 1, widths: ArrayLike = 0, values: bool = False
+    ) -> None:
+        points = np.array(points, dtype=float)
+        if points.ndim != 2 or not points.size:
+            raise ContractError(f"a query's points need the shape (n, dim), not {points.shape}")
+        widths = np.asarray(widths, dtype=float)
+        if widths.shape == points.shape[:1]:
+            if len(points) == points.shape[1] and np.ptp(widths) > 0:
+                raise ContractError(
+                    f"{len(points)} widths could be one per point or one per axis; "
+                    "give them the shape (n, 1) or (1, dim)"
+                )
+            widths = widths[:, None]
+        widths = _broadcast("widths", widths, points.shape)
+        counts = _broadcast("counts", np.asarray(counts), points.shape[:1])
+        _check_boxes(points, widths)
+        arrays = {"points": points, "counts": _whole_counts(counts), "widths": widths}
+        for array in arrays.values():
+            array.flags.writeable = False
+        self.__dict__.update(arrays, values=bool(values))
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """The answer to a query.
+
+    `positives[i]` labels of the i-th point were 1, or reached the threshold. `values` holds the
+    single labels in query order, if the query asked for them.
+    """
+
+    positives: Array
+    values: Array | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Outcome:
+    """A ranking at one checkpoint, beside the truth: what a metric judges.
+
+    `queries` holds every answered query so far, for a metric with `needs_queries`.
+    """
+
+    task: Task
+    points: Array
+    eta: Array
+    scores: Array
+    roc: Roc
+    optimal_roc: Roc
+    labels: int
+    queries: tuple[Query, ...] | None = None
+
+
+def _broadcast(name: str, array: Array, shape: tuple[int, ...]) -> Array:
+    filled = np.empty(shape, array.dtype)
+    try:
+        if array.ndim > len(shape):
+            raise ValueError
+        filled[...] = array
+    except ValueError:
+        raise ContractError(
+            f"a query's {name} have the shape {array.shape}, which does not fit {shape}"
+        ) from None
+    return filled
+
+
+def _check_boxes(points: Array, widths: Array) -> None:
+    if not (points.min() >= 0 and points.max() <= 1):
+        raise ContractError("a query has a point that is NaN or outside the cube [0, 1]^dim")
+    if widths.any():
+        if not widths.min() >= 0:
+            raise ContractError("a query has a width that is negative or NaN")
+        if (np.abs(points - 0.5) + widths / 2).max() > 0.5 + _ROUNDING:
+            raise ContractError("a query has a box that reaches outside the cube [0, 1]^dim")
+
+
+def _whole_counts(counts: Array) -> Array:
+    kind = counts.dtype.kind
+    if not (kind in "biu" or (kind == "f" and (counts == np.floor(counts)).all())):
+        raise ContractError("a query's counts must be whole numbers")
+    if counts.min() < 0:
+        raise ContractError("a query has a negative count")
+    if not 1 <= counts.sum(dtype=float) <= 1e18:
+        raise ContractError("a query must ask for 1 to 10^18 labels in all; return None to stop")
+    return counts.astype(np.int64, copy=False)

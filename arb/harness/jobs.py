@@ -1,0 +1,141 @@
+"""What a worker does: build things from their recipes, and run them."""
+
+import contextlib
+import random
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+import cloudpickle
+import numpy as np
+
+from arb.analysis.records import Record, Settings
+from arb.contracts.data import Task
+from arb.contracts.roles import Policy, Problem
+from arb.errors import ContractError
+from arb.harness.blame import Blame
+from arb.harness.judge import Judge
+from arb.harness.loop import Run, checkpoints
+from arb.harness.machine import machine
+from arb.harness.oracle import Oracle
+from arb.harness.recipes import Recipe
+from arb.harness.seeds import instance_keys, stream
+from arb.harness.truth import Truth
+
+
+@dataclass(frozen=True)
+class Survey:
+    """A first look at a problem."""
+
+    task: Task
+    facts: dict[str, Any]
+    built: bytes | None  # a deterministic problem, pickled
+
+
+@dataclass(frozen=True)
+class Job:
+    policy: Recipe
+    problem: Recipe
+    metrics: tuple[Recipe, ...]
+    settings: Settings
+    run: int
+    built: bytes | None
+
+    def with_files(self, moved: Mapping[Path, Path]) -> "Job":
+        policy, problem, *metrics = (
+            replace(recipe, moved_files=moved)
+            for recipe in (self.policy, self.problem, *self.metrics)
+        )
+        return replace(self, policy=policy, problem=problem, metrics=tuple(metrics))
+
+
+def survey_problem(recipe: Recipe, settings: Settings) -> Survey:
+    with Blame(str(recipe)):
+        problem = _build_problem(recipe, settings.seed, run=0)
+        built = None if recipe.is_random else cloudpickle.dumps(problem)
+        truth = Truth(problem)
+        return Survey(
+            truth.task(epsilon=settings.epsilon, delta=settings.delta), truth.facts(), built
+        )
+
+
+def try_policy(recipe: Recipe, task: Task, budget: int) -> bool:
+    """Whether the policy supports the task. Building it lets it refuse its parameters."""
+    with Blame(str(recipe)):
+        task = _told(task, recipe, budget)
+        return recipe.supports(task) and bool(_build_policy(recipe, task, stream("trial")))
+
+
+def try_metric(recipe: Recipe) -> None:
+    _build_metric(recipe)
+
+
+def perform(job: Job) -> Record:
+    settings = job.settings
+    keys = (
+        settings.seed,
+        job.problem.seed_name,
+        job.problem.instance,
+        job.run,
+        job.policy.seed_name,
+    )
+    with Blame(str(job.problem)):
+        if job.built is None:
+            truth = Truth(_build_problem(job.problem, settings.seed, job.run))
+        else:
+            job.problem.load_code()
+            truth = Truth(cloudpickle.loads(job.built))
+        task = truth.task(epsilon=settings.epsilon, delta=settings.delta)
+        task = _told(task, job.policy, settings.budget)
+        judge = Judge(truth, task, {metric.spec: _build_metric(metric) for metric in job.metrics})
+
+    with Blame(str(job.policy)), _global_state_from(stream("global", *keys)):
+        if not job.policy.supports(task):
+            return Record("unsupported", machine=machine())
+        policy, seconds = _build_policy(job.policy, task, stream("policy", *keys))
+        oracle = Oracle(truth, stream("labels", *keys))
+        run = Run(policy, oracle, judge, settings.budget, job.problem.spec)
+        run.seconds = seconds
+        stops = [settings.budget] if job.policy.needs_budget else checkpoints(settings.budget)
+        return replace(run.finish(stops), machine=machine())
+
+
+def _told(task: Task, policy: Recipe, budget: int) -> Task:
+    return replace(task, budget=budget) if policy.needs_budget else task
+
+
+def _build_problem(recipe: Recipe, seed: int, run: int) -> Problem:
+    factory = recipe.open()
+    keys = instance_keys(seed, recipe.seed_name, recipe.instance, run)
+    with _global_state_from(stream("global", *keys)):
+        problem: Problem = factory(stream("problem", *keys)) if recipe.is_random else factory()
+        return problem
+
+
+def _build_policy(recipe: Recipe, task: Task, rng: np.random.Generator) -> tuple[Policy, float]:
+    factory, started = recipe.open(), perf_counter()
+    policy = factory(task, rng)
+    seconds = perf_counter() - started
+    if getattr(policy, "needs_budget", False) and not recipe.needs_budget:
+        raise ContractError("needs_budget must be known before it is built; set it on the class")
+    return policy, seconds
+
+
+def _build_metric(recipe: Recipe) -> Any:
+    with Blame(str(recipe)):
+        return recipe.open()()
+
+
+@contextlib.contextmanager
+def _global_state_from(rng: np.random.Generator) -> Iterator[None]:
+    """Seed the global generators, so that even a plugin which uses them is reproducible."""
+    before = random.getstate(), np.random.get_state()  # noqa: NPY002
+    random.seed(seed := int(rng.integers(2**32)))
+    np.random.seed(seed)  # noqa: NPY002
+    try:
+        yield
+    finally:
+        random.setstate(before[0])
+        np.random.set_state(before[1])  # noqa: NPY002

@@ -1,0 +1,90 @@
+"""Components as they travel to workers."""
+
+import functools
+import platform
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+import numpy as np
+import scipy
+
+from arb.errors import ContractError
+from arb.registry.sources import PluginFile, digest, file_digest, map_files, package_digest
+
+HARNESS = "arb"
+
+
+def harness_digest() -> str:
+    """Of arb's own run loop, and of the library releases whose random streams it uses."""
+    folders = [package_digest(f"arb.{name}") for name in ("contracts", "harness", "maths")]
+    return digest([folders, *(library.__version__.split(".")[:2] for library in (np, scipy))])
+
+
+def code_digest(package: str) -> str | None:
+    return harness_digest() if package == HARNESS else package_digest(package)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """All that a worker needs to build a component."""
+
+    kind: str
+    spec: str
+    seed_name: str
+    instance: int | None
+    is_random: bool
+    needs_budget: bool
+    pickled: bytes  # the factory, its arguments, and the class method `supports`
+    packages: dict[str, str]  # digests of the packages that the worker must have
+    plugin_files: tuple[PluginFile, ...]
+    data_files: dict[Path, str]  # digests
+    moved_files: Mapping[Path, Path] = field(default_factory=dict)  # where a cluster keeps them
+    identity: str
+    reusable: bool
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.spec}"
+
+    def load_code(self) -> None:
+        for package, expected in self.packages.items():
+            if _code_digest(package, expected) != expected:
+                raise ContractError(
+                    f"the code of {package} on {platform.node()} differs from that with which "
+                    "the benchmark started; run the command again"
+                )
+        for file in self.plugin_files:
+            file.module()
+
+    def open(self) -> "functools.partial[Any]":
+        """The factory with fresh copies of its arguments, so that no run affects another."""
+        self.load_code()
+        factory, arguments, _ = cloudpickle.loads(self.pickled)
+        return functools.partial(
+            factory, **{key: map_files(value, self._unchanged) for key, value in arguments.items()}
+        )
+
+    def supports(self, task: object) -> bool:
+        self.load_code()
+        supports = cloudpickle.loads(self.pickled)[2]
+        return supports is None or bool(supports(task))
+
+    def _unchanged(self, path: Path) -> Path:
+        here = self.moved_files.get(path, path)
+        status = here.stat()
+        if _file_digest(here, status.st_mtime_ns, status.st_size) != self.data_files[path]:
+            raise ContractError(f"{path} changed after the benchmark started; run it again")
+        return here
+
+
+@functools.cache
+def _code_digest(package: str, expected: str) -> str | None:
+    """Read once for each expectation: later edits do not touch code that is already imported."""
+    return code_digest(package)
+
+
+@functools.cache
+def _file_digest(path: Path, modified: int, size: int) -> str:
+    return file_digest(path)

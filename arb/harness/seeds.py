@@ -1,0 +1,15 @@
+"""Random streams that depend on what is run, and never on order or on the rest of the plan."""
+
+import numpy as np
+
+from arb.registry.sources import digest
+
+
+def stream(purpose: str, *keys: str | int | None) -> np.random.Generator:
+    # Hashing is one-way, so a policy cannot work back from its generator to the problem's.
+    return np.random.default_rng(np.random.SeedSequence(int(digest([purpose, *keys]), 16)))
+
+
+def instance_keys(seed: int, problem: str, pinned: int | None, run: int) -> tuple[int, str, int]:
+    """What a problem instance depends on. The policy is absent, so comparisons are paired."""
+    return seed, problem, run if pinned is None else pinned

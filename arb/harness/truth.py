@@ -1,0 +1,121 @@
+"""A problem with its contract enforced, and the points on which rankings are judged."""
+
+import math
+from functools import cache, cached_property
+from typing import Any
+
+import numpy as np
+
+from arb.contracts.data import Task
+from arb.contracts.roles import Problem
+from arb.errors import ContractError
+from arb.maths.arrays import Array
+from arb.maths.roc import Roc, roc
+
+_ROUNDING = 1e-9  # how far outside [0, 1] a probability may stray
+
+
+@cache
+def evaluation_points(dim: int, factor: int = 1) -> Array:
+    """2^14 midpoints in one dimension, and 2^16 scrambled Sobol points above; times `factor`."""
+    if dim == 1:
+        points = (np.arange(factor * 2**14)[:, None] + 0.5) / (factor * 2**14)
+    else:
+        from scipy.stats import qmc  # slow to import
+
+        points = qmc.Sobol(dim, rng=0).random(factor * 2**16)
+    points.flags.writeable = False
+    return points
+
+
+class Truth:
+    def __init__(self, problem: Problem) -> None:
+        for name in ("dim", "smoothness", "holder_constant", "eta"):
+            if not hasattr(problem, name):
+                raise ContractError(f"it has no {name}, which every problem needs")
+        self.problem = problem
+        self.threshold: float | None = getattr(problem, "threshold", None)
+        if self.threshold is not None and not hasattr(problem, "sample_values"):
+            raise ContractError("it has a threshold, and so needs sample_values(points, rng)")
+        self.dim = self.task().dim
+
+    def task(self, **settings: Any) -> Task:
+        return Task(
+            dim=self.problem.dim,
+            smoothness=self.problem.smoothness,
+            holder_constant=self.problem.holder_constant,
+            threshold=self.threshold,
+            **settings,
+        )
+
+    def eta(self, points: Array) -> Array:
+        return _probabilities("eta", self.problem.eta(points.copy()), len(points))
+
+    @property
+    def has_box_means(self) -> bool:
+        return callable(getattr(self.problem, "box_means", None))
+
+    def box_means(self, centres: Array, widths: Array) -> Array:
+        means = self.problem.box_means(centres.copy(), widths.copy())  # type: ignore[attr-defined]
+        return _probabilities("box_means", means, len(centres))
+
+    def sample_values(self, points: Array, rng: np.random.Generator) -> Array:
+        if self.threshold is None:
+            return (rng.random(len(points)) < self.eta(points)).astype(float)
+        values = self.problem.sample_values(points, rng)  # type: ignore[attr-defined]
+        return finite_vector("sample_values", values, len(points))
+
+    @cached_property
+    def evaluation_eta(self) -> Array:
+        eta = self.eta(evaluation_points(self.dim))
+        eta.flags.writeable = False
+        return eta
+
+    @cached_property
+    def optimal_roc(self) -> Roc:
+        return frozen(roc(self.evaluation_eta, self.evaluation_eta))
+
+    def facts(self) -> dict[str, Any]:
+        """What reports need to know of the problem, with a sketch of eta.
+
+        Past two dimensions, the sketch is the slice through the middle of the other axes.
+        """
+        shape = (512,) if self.dim == 1 else (48, 48)
+        points = np.full((math.prod(shape), self.dim), 0.5)
+        points[:, : len(shape)] = (np.indices(shape).reshape(len(shape), -1).T + 0.5) / shape[0]
+        return {
+            "dim": int(self.dim),
+            "smoothness": float(self.problem.smoothness),
+            "holder_constant": float(self.problem.holder_constant),
+            "is_holder": bool(getattr(self.problem, "is_holder", True)),
+            "threshold": None if self.threshold is None else float(self.threshold),
+            "positive_rate": float(self.evaluation_eta.mean()),
+            "best_auc": self.optimal_roc.auc,
+            "sketch": self.eta(points).reshape(shape).round(5).tolist(),
+        }
+
+
+def frozen(curve: Roc) -> Roc:
+    """The curve, safe to share between metrics."""
+    curve.fpr.flags.writeable = curve.tpr.flags.writeable = False
+    return curve
+
+
+def finite_vector(method: str, result: Any, length: int) -> Array:
+    """A copy of what a plugin's method returned, checked to be one finite number per point."""
+    vector = np.asarray(result)
+    if vector.dtype.kind not in "biuf":
+        raise ContractError(f"{method} must return an array of numbers, not {result!r:.40}")
+    if vector.shape != (length,):
+        raise ContractError(f"{method} must return the shape ({length},), not {vector.shape}")
+    if not np.isfinite(vector).all():
+        raise ContractError(f"{method} returned NaN or infinity")
+    return vector.astype(float)
+
+
+def _probabilities(method: str, result: Any, length: int) -> Array:
+    vector = finite_vector(method, result, length)
+    low, high = vector.min(), vector.max()
+    if low < -_ROUNDING or high > 1 + _ROUNDING:
+        raise ContractError(f"{method} must lie in [0, 1], but it spans {low:g} to {high:g}")
+    return vector if low >= 0 and high <= 1 else vector.clip(0, 1)

@@ -1,0 +1,51 @@
+"""Confidence intervals from the Kullback-Leibler divergence between Bernoulli laws."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from arb.errors import InputError
+from arb.maths.arrays import Array
+
+_BLOCK = 8192  # intervals solved at a time, so that the temporaries stay in cache
+_SIDES = np.array([[-1.0], [1.0]])
+
+
+def kl_interval(mean: ArrayLike, level: ArrayLike) -> tuple[Array, Array]:
+    """The smallest and the largest q with kl(mean, q) <= level. The arguments broadcast."""
+    mean, level = np.broadcast_arrays(np.asarray(mean, float), np.asarray(level, float))
+    if not ((mean >= 0) & (mean <= 1) & (level >= 0)).all():
+        raise InputError("a KL interval needs a mean in [0, 1] and a level of at least 0")
+    means, levels = mean.ravel(), level.ravel()
+    ends = np.empty((2, mean.size))
+    for start in range(0, mean.size, _BLOCK):
+        block = slice(start, start + _BLOCK)
+        ends[:, block] = _solve(means[block], levels[block])
+    lower, upper = ends.reshape(2, *mean.shape)
+    return lower, upper
+
+
+def _solve(mean: Array, level: Array) -> Array:
+    """Newton's method on the shift s from logit(m) to logit(q), for both ends at once.
+
+    There kl = log(1 + m (e^s - 1)) - m s, which is convex and does not cancel at small levels.
+    """
+    # The clipping moves no end by more than 1e-12, and keeps e^s finite.
+    m = np.maximum(np.minimum(mean, 1 - mean), 1e-50)
+    target = np.clip(level, 1e-25, 100)
+
+    gaussian = np.sqrt(2 * target / (m * (1 - m)))
+    shift = _SIDES * gaussian - gaussian**2 * (1 - 2 * m) / 6
+    shift[1] = np.log1p(gaussian + gaussian**2 * (1 + m) / 3)
+    for _ in range(50):
+        growth = m * np.expm1(shift)
+        step = (np.log1p(growth) - m * shift - target) * (1 + growth) / ((1 - m) * growth)
+        shift -= step
+        # Convergence is quadratic, so what is left is about the square of this step.
+        if (np.abs(step) <= 1e-6 * np.abs(shift) + 1e-14).all():
+            break
+
+    odds = m * np.exp(shift)
+    ends = odds / (1 - m + odds)
+    ends = np.where(mean > 0.5, 1 - ends[::-1], ends)
+    ends = np.where(level == 0, mean, ends)
+    return np.stack([np.minimum(ends[0], mean), np.maximum(ends[1], mean)])

@@ -1,0 +1,1 @@
+"""Finding plugins, and turning specs and suites into things that can be built."""

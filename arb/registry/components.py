@@ -1,0 +1,148 @@
+"""From a spec to a factory with checked arguments and a canonical name."""
+
+import contextlib
+import enum
+import inspect
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from annotated_types import Ge, MinLen
+
+from arb.contracts.hooks import Factory
+from arb.errors import InputError
+from arb.registry.parameters import REQUIRED, Parameter, convert_all, parameters_of, resolved
+from arb.registry.plugins import Catalogue, Kind, Plugin
+from arb.registry.sources import files_in, map_files
+from arb.registry.specs import Spec, SpecLike, as_text, canonical, expand
+
+MAX_FILE_BYTES = 2 * 10**9
+
+_ALIAS = Parameter("as", Annotated[str, MinLen(1)], None)
+_INSTANCE = Parameter("instance", Annotated[int, Ge(0)], None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Component:
+    kind: Kind
+    name: str  # as shown
+    spec: str  # canonical: keys sorted, defaults left out
+    seed_name: str  # the spec without what may differ between machines, such as paths
+    factory: Factory
+    arguments: dict[str, Any]  # for the factory: those given, and every file as an absolute path
+    values: dict[str, Any]  # of every parameter, defaults included
+    instance: int | None
+    plugin: Plugin | None
+
+    @property
+    def is_random(self) -> bool:
+        """Whether a problem's factory takes a generator."""
+        arguments = inspect.signature(self.factory).parameters.values()
+        positional = [a for a in arguments if a.kind <= a.POSITIONAL_OR_KEYWORD]
+        return any(a.name == "rng" or a.default is a.empty for a in positional)
+
+    def trait(self, name: str, default: Any = False) -> Any:
+        """A class attribute such as `stops`, also behind a partial or an annotated function."""
+        factory = getattr(self.factory, "func", self.factory)
+        product = resolved(inspect.signature(factory).return_annotation, factory)
+        return getattr(factory, name, getattr(product, name, default))
+
+
+def resolve(
+    kind: Kind, specs: Iterable[SpecLike], catalogue: Catalogue, folder: Path = Path()
+) -> list[Component]:
+    """Every component that `specs` name. Relative paths start from `folder`."""
+    return [_component(kind, one, catalogue, folder) for spec in specs for one in expand(spec)]
+
+
+def resolve_one(kind: Kind, spec: SpecLike, catalogue: Catalogue) -> Component:
+    first, *others = resolve(kind, [spec], catalogue)
+    if others:
+        raise InputError(f"{spec!r} is a grid of {len(others) + 1}; give one value for each key")
+    return first
+
+
+def as_plain(value: Any) -> Any:
+    """A parameter's value as a cell of a table."""
+    if isinstance(value, enum.Enum):
+        value = value.value
+    if value is None or isinstance(value, bool | int | float | str):
+        return value
+    return str(value) if isinstance(value, Path) else _text(value)
+
+
+def _component(kind: Kind, spec: Spec, catalogue: Catalogue, folder: Path) -> Component:
+    if isinstance(spec.target, str):
+        base, (factory, plugin) = spec.target, catalogue.find(kind, spec.target)
+    else:
+        factory, plugin = spec.target, None
+        base = getattr(getattr(factory, "func", factory), "__name__", type(factory).__name__)
+    own = parameters_of(factory)
+    accepted = {**own, "as": _ALIAS} | ({"instance": _INSTANCE} if kind == "problem" else {})
+    try:
+        for key in spec.params.keys() - accepted.keys() - {"task", "rng"}:
+            if key in inspect.signature(factory).parameters:
+                raise InputError(f"{key} is not keyword-only; put a * before it in the signature")
+        given = convert_all(accepted, spec.params)
+        alias, instance = given.pop("as", None), given.pop("instance", None)
+        defaults = {key: _default(parameter) for key, parameter in own.items()}
+        values = defaults | given
+        arguments = given | {
+            key: map_files(value, lambda path: _existing(folder / path.expanduser()))
+            for key, value in values.items()
+            if files_in(value)
+        }
+    except InputError as error:
+        raise InputError(f"in the {kind} {base}, {error}") from None
+
+    changed = {key: value for key, value in given.items() if not _same(value, defaults[key])}
+    if instance is not None:
+        values["instance"] = instance
+    pinned = {} if instance is None else {"instance": str(instance)}
+    text = canonical(base, {key: _text(value) for key, value in changed.items()} | pinned)
+    portable = {
+        key: "" if files_in(value) else as_text(value) or "" for key, value in changed.items()
+    }
+    return Component(
+        kind=kind,
+        name=alias or text,
+        spec=text,
+        seed_name=canonical(base, portable),
+        factory=factory,
+        arguments=arguments,
+        values=values,
+        instance=instance,
+        plugin=plugin,
+    )
+
+
+def _default(parameter: Parameter) -> Any:
+    if parameter.default is not REQUIRED and as_text(parameter.default) is not None:
+        with contextlib.suppress(InputError):
+            return parameter.convert(parameter.default)
+    return parameter.default
+
+
+def _same(value: Any, default: Any) -> bool:
+    return value is default or (as_text(value) is not None and as_text(value) == as_text(default))
+
+
+def _text(value: Any) -> str:
+    if (text := as_text(value)) is not None:
+        return text
+    text = repr(value)
+    readable = len(text) <= 60 and "\n" not in text and " at 0x" not in text
+    return text if readable else f"<{getattr(value, '__name__', type(value).__name__)}>"
+
+
+def _existing(path: Path) -> Path:
+    try:
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path} is not a regular file")
+        with path.open("rb"):
+            if path.stat().st_size > MAX_FILE_BYTES:
+                raise InputError(f"{path} is over the limit of {MAX_FILE_BYTES / 1e9:g} GB")
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    return path.absolute()

@@ -1,0 +1,84 @@
+"""The code and data files behind a plugin, and digests that change when they do."""
+
+import hashlib
+import importlib.util
+import json
+import linecache
+import os
+import sys
+import types
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+_NOT_SOURCE = (".pyc", ".nbc", ".nbi", ".log", ".sqlite", ".sqlite-journal", "~")
+
+
+@dataclass(frozen=True)
+class PluginFile:
+    """A ``--plugin`` file as it was when read. Workers run this text, not what is on disk."""
+
+    path: str
+    source: bytes
+
+    def module(self) -> types.ModuleType:
+        name = f"arb_plugin_file_{digest(self.source)}"
+        if name not in sys.modules:
+            module = sys.modules[name] = types.ModuleType(name)
+            module.__dict__.update(__file__=self.path, __arb_file__=self)
+            try:
+                text = importlib.util.decode_source(self.source)
+                linecache.cache[self.path] = (len(text), None, text.splitlines(True), self.path)
+                exec(compile(text, self.path, "exec", dont_inherit=True), module.__dict__)
+            except BaseException:
+                del sys.modules[name]
+                raise
+        return sys.modules[name]
+
+
+def digest(content: object) -> str:
+    """128 bits that identify some bytes, or anything that JSON can hold."""
+    data = content if isinstance(content, bytes) else json.dumps(content, sort_keys=True).encode()
+    return hashlib.sha256(data).hexdigest()[:32]
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+
+
+def package_digest(name: str) -> str | None:
+    """A digest of every file of a package or module, or None if it is not on disk."""
+    try:
+        found = importlib.util.find_spec(name)
+    except (ImportError, ValueError):
+        return None
+    if found and found.submodule_search_locations:
+        return digest([_tree(Path(root)) for root in found.submodule_search_locations])
+    if found and found.origin and Path(found.origin).is_file():
+        return file_digest(Path(found.origin))
+    return None
+
+
+def files_in(value: Any) -> list[Path]:
+    return [
+        x for x in (value if isinstance(value, list | tuple) else [value]) if isinstance(x, Path)
+    ]
+
+
+def map_files(value: Any, change: Callable[[Path], Any]) -> Any:
+    if isinstance(value, list | tuple) and files_in(value):
+        return type(value)(map_files(item, change) for item in value)
+    return change(value) if isinstance(value, Path) else value
+
+
+def _tree(root: Path) -> dict[str, str]:
+    digests = {}
+    for folder, subfolders, names in os.walk(root):
+        subfolders[:] = [name for name in subfolders if name[0] != "." and name != "__pycache__"]
+        for name in names:
+            path = Path(folder, name)
+            if name[0] != "." and not name.endswith(_NOT_SOURCE) and path.is_file():
+                digests[path.relative_to(root).as_posix()] = file_digest(path)
+    return digests

@@ -1,0 +1,57 @@
+"""Numbers as text, and users' text made harmless in each format."""
+
+import math
+import re
+from typing import Any
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",  # at the start of a row it would open an optional argument, as * would
+    "]": "{]}",
+    "*": "{*}",
+    "\n": " ",
+}
+
+
+def number(value: float, digits: int = 3) -> str:
+    """`digits` significant digits, without an exponent where that is short."""
+    if not math.isfinite(value):
+        return "" if math.isnan(value) else str(value)
+    if value == 0:
+        return "0"
+    exponent = math.floor(math.log10(abs(float(f"{value:.{digits - 1}e}"))))
+    if -5 <= exponent < 6:
+        return f"{value:.{max(digits - 1 - exponent, 0)}f}"
+    return re.sub(r"e\+?(-?)0*", r"e\1", f"{value:.{digits - 1}e}")
+
+
+def cell(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() and abs(value) < 1e6 else number(value)
+    return "" if value is None else str(value)
+
+
+def printable(text: str) -> str:
+    """Text whose control characters are spelt out, so that they cannot drive a terminal."""
+    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def for_csv(text: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula."""
+    return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
+
+
+def for_markdown(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>|$&~])", r"\\\1", printable(text)).replace("\n", " ")
+
+
+def for_latex(text: str) -> str:
+    return re.sub("-(?=-)", "-{}", "".join(_LATEX.get(char, char) for char in printable(text)))

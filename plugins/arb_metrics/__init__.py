@@ -1,0 +1,12 @@
+"""The built-in metrics."""
+
+from collections.abc import Callable
+
+import arb
+from arb_metrics.discordance import Discordance
+from arb_metrics.roc_gaps import AucGap, Regret, TprGap
+
+
+@arb.hookimpl
+def arb_register_metrics() -> dict[str, Callable[..., arb.Metric]]:
+    return {"regret": Regret, "auc-gap": AucGap, "tpr-gap": TprGap, "discordance": Discordance}

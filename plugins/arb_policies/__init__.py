@@ -1,0 +1,23 @@
+"""The built-in policies."""
+
+from collections.abc import Callable
+
+import arb
+from arb_policies.active_rank import ActiveRank
+from arb_policies.passive_histogram import PassiveHistogram
+from arb_policies.passive_kernel import PassiveKernel
+from arb_policies.random_scores import RandomScores
+from arb_policies.smooth_rank import SmoothRank
+from arb_policies.uniform import Uniform
+
+
+@arb.hookimpl
+def arb_register_policies() -> dict[str, Callable[..., arb.Policy]]:
+    return {
+        "smooth-rank": SmoothRank,
+        "active-rank": ActiveRank,
+        "uniform": Uniform,
+        "passive-histogram": PassiveHistogram,
+        "passive-kernel": PassiveKernel,
+        "random": RandomScores,
+    }

@@ -1,0 +1,12 @@
+"""Parameter types and limits that several policies share."""
+
+from typing import Annotated
+
+from annotated_types import Interval
+
+MAX_DIM = 18
+MAX_CELLS = 2**MAX_DIM
+
+Cells = Annotated[int, Interval(ge=1, le=MAX_CELLS)]
+Constant = Annotated[float, Interval(gt=0, le=1e6)]
+Growth = Annotated[float, Interval(ge=0, le=1)]

@@ -1,0 +1,92 @@
+"""Label counts with confidence intervals, and batches of labels for them."""
+
+import numpy as np
+
+import arb
+
+
+class Streams:
+    """One stream of labels for each active cell, and a last one, uniform on the cube, for p."""
+
+    def __init__(self, cells: int) -> None:
+        self.positives: arb.Array = np.zeros(cells + 1, int)
+        self.counts: arb.Array = np.zeros(cells + 1, int)
+        self.means: arb.Array = np.full(cells + 1, 0.5)
+        self.widths: arb.Array = np.ones(cells + 1)
+        self.spent = 0
+
+    @property
+    def cells(self) -> int:
+        return len(self.counts) - 1
+
+    @property
+    def widest(self) -> float:
+        """W: the widest interval of an active cell."""
+        return float(self.widths[:-1].max(initial=0))
+
+    @property
+    def p_lags(self) -> bool:
+        return bool(self.widths[-1] > self.widest)
+
+    def query(self, centres: arb.Array, side: float, counts: arb.Array) -> arb.Query:
+        """Labels inside the active cells (at their centres, if `side` is 0) and for p."""
+        widths = np.full((len(counts), 1), float(side))
+        widths[-1] = 1
+        return arb.Query(np.vstack([centres, np.full(centres.shape[1], 0.5)]), counts, widths)
+
+    def add(self, query: arb.Query, labels: arb.Labels) -> None:
+        self.counts += query.counts
+        self.positives += np.asarray(labels.positives, int)
+        self.spent += int(query.counts.sum())
+        np.divide(self.positives, self.counts, out=self.means, where=self.counts > 0)
+
+    def bound(self, exploration: float, log_cells: float, delta: float) -> None:
+        """Recompute the KL intervals, at a level that pays for every time and every cell."""
+        level = exploration * (2 * np.log(max(self.spent, 2)) + log_cells - np.log(delta))
+        lower, upper = arb.kl_interval(self.means, level / np.maximum(self.counts, 1))
+        self.widths = np.where(self.counts > 0, upper - lower, 1)
+
+    def keep(self, kept: arb.Array) -> None:
+        kept = np.append(kept, True)
+        self.positives, self.counts = self.positives[kept], self.counts[kept]
+        self.means, self.widths = self.means[kept], self.widths[kept]
+
+    def restart(self, cells: int) -> None:
+        """Replace the cells' streams by new ones with no labels. p keeps its own."""
+        fresh = Streams(cells)
+        for name in ("positives", "counts", "means", "widths"):
+            getattr(fresh, name)[-1] = getattr(self, name)[-1]
+            setattr(self, name, getattr(fresh, name))
+
+    def batch_for_widest(self, growth: float) -> arb.Array:
+        """Labels for every stream that is nearly as wide as the widest cell, or for p alone."""
+        wanted = np.zeros(len(self.counts), bool)
+        if self.p_lags:
+            wanted[-1] = True
+        else:
+            wanted = self.widths * np.sqrt(1 + growth) > self.widest
+            wanted[self.widths[:-1].argmax()] = True
+        return np.where(wanted, _grown(self.counts, growth), 0)
+
+    def batch_for_all(self, growth: float) -> arb.Array:
+        """Labels that finish this round, or make the next, so that all cells have equally many."""
+        batch, counts = self.batch_for_widest(growth), self.counts[:-1]
+        if not self.p_lags:
+            behind = counts.max() - counts
+            batch[:-1] = behind if behind.any() else _grown(counts, growth)
+        return batch
+
+
+def within(limit: int, batch: arb.Array, rng: np.random.Generator) -> arb.Array:
+    """A batch scaled down to at most `limit` labels. The remainder goes to random streams."""
+    total = batch.sum()
+    if total <= limit:
+        return batch
+    scaled: arb.Array = (batch * (limit / total)).astype(int)
+    short = np.flatnonzero(scaled < batch)
+    scaled[rng.permutation(short)[: max(limit - scaled.sum(), 0)]] += 1
+    return scaled
+
+
+def _grown(counts: arb.Array, growth: float) -> arb.Array:
+    return np.maximum(np.ceil(growth * counts), 1).astype(int)

@@ -1,0 +1,32 @@
+"""The built-in problems and suites."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import arb
+from arb_problems.bumps import Bumps
+from arb_problems.field import field
+from arb_problems.piecewise import piecewise
+from arb_problems.random_walk import random_walk
+from arb_problems.shapes import plateau, ramp, rare, sine
+from arb_problems.table import Table
+
+
+@arb.hookimpl
+def arb_register_problems() -> dict[str, Callable[..., arb.Problem]]:
+    return {
+        "bumps": Bumps,
+        "field": field,
+        "piecewise": piecewise,
+        "plateau": plateau,
+        "ramp": ramp,
+        "random-walk": random_walk,
+        "rare": rare,
+        "sine": sine,
+        "table": Table,
+    }
+
+
+@arb.hookimpl
+def arb_register_suites() -> dict[str, Path]:
+    return {path.stem: path for path in (Path(__file__).parent / "suites").glob("*.toml")}

@@ -1,0 +1,39 @@
+import numpy as np
+
+import arb
+from arb_problems._grids import Lattice
+from arb_problems._parameters import Beta, Dim, Height, Level, check_swing
+
+_DEPTH_BY_DIM = {1: 10, 2: 7, 3: 5, 4: 4, 5: 3, 6: 2}
+
+
+def field(
+    rng: np.random.Generator,
+    *,
+    dim: Dim = 2,
+    beta: Beta = 1,
+    level: Level = 0.5,
+    height: Height = 0.3,
+) -> arb.Problem:
+    """A random landscape with detail at every scale.
+
+    It is a series of tents on dyadic grids, those at depth j of size 2^(-j beta). The depth
+    ends at 10, 7, 5, 4, 3 and 2 in dimensions 1 to 6.
+
+    beta: the Hölder exponent; lower is rougher.
+    level, height: eta is scaled to span level - height to level + height.
+    """
+    check_swing(level, height)
+    nodes = rng.uniform(-1, 1, (2,) * dim)
+    for depth in range(1, _DEPTH_BY_DIM[dim] + 1):
+        nodes = _with_midpoints(nodes)
+        nodes += 2 ** (-depth * beta) * rng.uniform(-1, 1, nodes.shape)
+    unit = 2 * (nodes - nodes.min()) / np.ptp(nodes) - 1
+    return Lattice(level + height * unit, beta)
+
+
+def _with_midpoints(nodes: arb.Array) -> arb.Array:
+    for _ in range(nodes.ndim):
+        doubled = np.repeat(nodes, 2, axis=0)
+        nodes = np.moveaxis((doubled[1:] + doubled[:-1]) / 2, 0, -1)
+    return nodes
