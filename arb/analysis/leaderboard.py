@@ -75,5 +75,5 @@ def _ranked(standings: dict[str, dict[str, Any]], losses: dict[str, Array]) -> l
             losses, statistics.ranks(np.stack([*losses.values()])), strict=True
         ):
             standings[policy]["rank"] = rank
-    order = sorted(losses, key=lambda policy: (standings[policy]["rank"], losses[policy].mean()))
+    order = sorted(losses, key=lambda policy: losses[policy].mean())
     return [standings[policy] for policy in order + [p for p in standings if p not in losses]]

@@ -95,7 +95,7 @@ class Results:
             raise InputError(f"no run has a checkpoint at {budget:,}; the nearest is {nearest}")
         keys = ["policy", "problem", "run"]
         then = then.merge(finished[[*keys, "status", "labels"]], on=keys, suffixes=("", " at end"))
-        # A stop is seen only when the policy is next asked, which is after a checkpoint that it hit.
+        # A stop just at a checkpoint shows only when the policy is next asked.
         ended = then.pop("labels at end") < budget
         return then.assign(status=then["status"].where(ended, "budget"), seconds=float("nan"))
 

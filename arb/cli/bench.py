@@ -51,7 +51,7 @@ def bench(
     ] = False,
     style: Format = "table",
 ) -> None:
-    """Run policies beside a suite's baselines, and print the leaderboard."""
+    """Run policies beside baselines, and print the leaderboard."""
     from arb.api.bench import Options, prepare
     from arb.api.results import Results
     from arb.cli.output import print_frame, print_leaderboards

@@ -6,7 +6,7 @@ from arb.cli.options import Plugins
 
 
 def describe(spec: Annotated[str, typer.Argument(metavar="SPEC")], plugins: Plugins = None) -> None:
-    """Explain a policy, problem, metric or suite, and its parameters."""
+    """Explain a policy, problem, metric or suite."""
     from arb.api.build import catalogue
     from arb.api.catalogue import description, kinds_of
     from arb.render import descriptions, terminal

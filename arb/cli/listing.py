@@ -12,7 +12,7 @@ def listing(
     plugins: Plugins = None,
     style: Format = "table",
 ) -> None:
-    """List the policies, problems, metrics, suites or plugins."""
+    """List policies, problems, metrics, suites or plugins."""
     from arb.api import catalogue
     from arb.cli.output import print_frame
     from arb.errors import InputError

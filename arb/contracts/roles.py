@@ -9,7 +9,7 @@ from arb.maths.arrays import Array
 class Problem(ABC):
     """The truth: eta(x) = P(Y=1 | x), with X uniform on the cube.
 
-    Built as ``factory(rng, **params)``, or ``factory(**params)`` if it is deterministic. It may add:
+    Built as ``factory(rng, **params)``, or ``factory(**params)`` if deterministic. It may add:
 
     - ``box_means(centres, widths)``: the exact mean of eta over each box, which makes the cost of
       a box query independent of its count. Both arguments have the shape (n, dim).

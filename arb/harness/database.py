@@ -19,8 +19,8 @@ _TABLES = (
     "problems (identity TEXT, seed INTEGER, facts TEXT NOT NULL, PRIMARY KEY (identity, seed))",
     """results (
         series TEXT, run INTEGER, digest TEXT,
-        status TEXT NOT NULL, labels INTEGER, metrics TEXT NOT NULL, curve TEXT NOT NULL, error TEXT,
-        traceback TEXT, seconds REAL, finished TEXT NOT NULL, machine TEXT NOT NULL,
+        status TEXT NOT NULL, labels INTEGER, metrics TEXT NOT NULL, curve TEXT NOT NULL,
+        error TEXT, traceback TEXT, seconds REAL, finished TEXT NOT NULL, machine TEXT NOT NULL,
         PRIMARY KEY (series, run, digest))""",
     """members (
         benchmark TEXT, series TEXT, run INTEGER, digest TEXT NOT NULL,
@@ -79,7 +79,8 @@ def _address(path: Path, write: bool) -> str:
             raise InputError(f"{path} is not an arb store, and was left untouched; name another")
         if version > FORMAT_VERSION:
             raise InputError(
-                f"{path} has format {version}, and this arb reads up to {FORMAT_VERSION}; upgrade arb"
+                f"{path} has format {version}, and this arb reads up to {FORMAT_VERSION}; "
+                "upgrade arb"
             )
     return f"{path.absolute().as_uri()}?mode={'rwc' if write else 'rw'}"
 

@@ -50,7 +50,7 @@ class Executor:
 def local_workers(jobs: int, memory: float | None) -> Iterator[Executor]:
     sandboxes, threads = Sandboxes(memory_limit(memory, jobs)), ThreadPoolExecutor(jobs)
     try:
-        yield Executor(functools.partial(threads.submit, sandboxes.call), window=16 * jobs)
+        yield Executor(lambda *given: threads.submit(sandboxes.call, *given), window=16 * jobs)
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
         sandboxes.close()

@@ -4,6 +4,8 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from arb.contracts.data import Outcome, Query, Task
 from arb.contracts.roles import Metric, Policy
 from arb.errors import ContractError
@@ -51,7 +53,7 @@ class Judge:
 
 
 def _diagnostics(policy: Policy) -> dict[str, float]:
-    given = getattr(policy, "diagnostics", dict)()
+    given: object = getattr(policy, "diagnostics", dict)()
     if not isinstance(given, Mapping):
         raise ContractError(f"diagnostics must return a dict, not a {type(given).__name__}")
     if (bound := getattr(policy, "regret_bound", lambda: None)()) is not None:
@@ -60,6 +62,6 @@ def _diagnostics(policy: Policy) -> dict[str, float]:
 
 
 def _number(what: str, value: Any) -> float:
-    if not hasattr(value, "__float__") or getattr(value, "ndim", 0):
+    if not hasattr(value, "__float__") or np.ndim(value) > 0:
         raise ContractError(f"{what} must be a number, not {value!r:.40}")
     return float(value)

@@ -34,7 +34,7 @@ def usable_cores() -> int:
 
 
 def memory_limit(gigabytes: float | None, workers: int) -> int | None:
-    """The bytes allowed to a worker: by default its share of 80% of the machine's, at least 1 GB."""
+    """The bytes allowed to a worker: by default its share of 80% of memory, at least 1 GB."""
     if gigabytes:
         return int(gigabytes * 1e9)
     if sys.platform != "linux":

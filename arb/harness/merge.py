@@ -6,7 +6,7 @@ from pathlib import Path
 
 from arb.errors import InputError
 from arb.harness.database import opened, transaction
-from arb.harness.store import SOUND, RunKey, Store
+from arb.harness.store import SOUND, Store
 
 
 def merge(sources: Sequence[Path], output: Path) -> int:
@@ -62,18 +62,13 @@ def _add(path: Path, target: sqlite3.Connection) -> None:
 def _refuse_conflicts(path: Path, source: sqlite3.Connection, target: sqlite3.Connection) -> None:
     for benchmark in Store(source).benchmarks():
         for policy, problem, series in benchmark["manifest"].series:
-            theirs, ours = _latest(source, series), _latest(target, series)
-            for key in theirs.keys() & ours.keys():
-                if theirs[key] != ours[key]:
+            theirs, ours = Store(source).latest(series), Store(target).latest(series)
+            for run in sorted(theirs.keys() & ours.keys()):
+                if theirs[run] != ours[run]:
                     raise InputError(
-                        f"{path} has a different result for run {key[1]} of {policy} on {problem}, "
+                        f"{path} has a different result for run {run} of {policy} on {problem}, "
                         "so nothing was merged; a plugin may not be reproducible from its seed"
                     )
-
-
-def _latest(db: sqlite3.Connection, series: str) -> dict[RunKey, str]:
-    query = f"SELECT run, digest FROM results WHERE series = ? AND {SOUND} ORDER BY finished"
-    return {(series, run): result for run, result in db.execute(query, (series,))}
 
 
 def _count(db: sqlite3.Connection) -> int:

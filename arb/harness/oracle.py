@@ -49,7 +49,7 @@ class Oracle:
         # Grid policies ask about the same boxes round after round.
         if self._last and _same_boxes(self._last[0], query):
             return self._last[1]
-        means = np.empty(len(is_box))
+        means = np.empty(len(query.counts))
         means[is_box] = self.truth.box_means(query.points[is_box], query.widths[is_box])
         if not is_box.all():
             means[~is_box] = self.truth.eta(query.points[~is_box])

@@ -51,7 +51,7 @@ class Packer:
             for key, value in (component.values | component.arguments).items()
         }
         # A closure travels by value, so after an edit this process would send its old code.
-        unedited = all([_FIRST_SEEN.setdefault(name, x) == x for name, x in packages.items()])
+        unedited = packages == {k: _FIRST_SEEN.setdefault(k, x) for k, x in packages.items()}
         reusable = (
             (_importable(component.factory) or (component.plugin is not None and unedited))
             and None not in found.values()

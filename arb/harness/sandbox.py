@@ -71,7 +71,7 @@ class Sandboxes:
             if not pool.active:
                 raise BrokenExecutor("it ended while starting")
         try:
-            result: T | Failure = future.result()  # type: ignore[assignment]
+            result: T | Failure = future.result()
         except TimeoutError:
             return Failure("timeout", f"it was ended after {timeout:g} seconds; see --timeout")
         except pebble.ProcessExpired as error:

@@ -37,13 +37,17 @@ class Store:
         """The digest of the latest result that did not fail, for each run that has one."""
         if is_blank(self.db):
             return {}
-        query = f"SELECT run, digest FROM results WHERE series = ? AND run < ? AND {SOUND} ORDER BY finished"
         with transaction(self.db, "DEFERRED"):
             return {
                 (key, run): result
                 for key in series
-                for run, result in self.db.execute(query, (key, runs))
+                for run, result in self.latest(key).items()
+                if run < runs
             }
+
+    def latest(self, series: str) -> dict[int, str]:
+        query = f"SELECT run, digest FROM results WHERE series = ? AND {SOUND} ORDER BY finished"
+        return dict(self.db.execute(query, (series,)))
 
     def begin(
         self,
@@ -122,7 +126,8 @@ class Store:
         records: dict[str, dict[int, Record]] = {}
         for (series, run), result in members.items():
             row = self.db.execute(
-                "SELECT status, labels, metrics, curve, error, traceback, seconds, finished, machine "
+                "SELECT status, labels, metrics, curve, error, "
+                "traceback, seconds, finished, machine "
                 "FROM results WHERE series = ? AND run = ? AND digest = ?",
                 (series, run, result),
             ).fetchone()

@@ -46,13 +46,18 @@ def roc(eta: ArrayLike, scores: ArrayLike, weights: ArrayLike | None = None) -> 
     mass = np.ones(eta.shape) if weights is None else np.asarray(weights, dtype=float)
     _check(eta, scores, mass)
 
+    positives, negatives = mass * eta, mass * (1 - eta)
+    # Grid policies give long stretches of one score. Pooling those first saves most of the sort.
+    starts = np.flatnonzero(np.append(True, scores[1:] != scores[:-1]))
+    if len(starts) < len(scores) / 2:
+        scores = scores[starts]
+        positives, negatives = np.add.reduceat([positives, negatives], starts, axis=1)
+
     order = np.argsort(scores)[::-1]
-    scores, eta = scores[order], eta[order]
-    if weights is not None:
-        mass = mass[order]
+    scores = scores[order]
     block_ends = np.append(scores[1:] != scores[:-1], True)
-    positives = np.append(0, np.cumsum(mass * eta)[block_ends])
-    negatives = np.append(0, np.cumsum(mass * (1 - eta))[block_ends])
+    positives = np.append(0, np.cumsum(positives[order])[block_ends])
+    negatives = np.append(0, np.cumsum(negatives[order])[block_ends])
     if positives[-1] == 0 or negatives[-1] == 0:
         raise InputError("there is no ROC curve when eta is 0 everywhere or 1 everywhere")
     return Roc(negatives / negatives[-1], positives / positives[-1])

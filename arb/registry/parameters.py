@@ -23,7 +23,7 @@ REQUIRED = inspect.Parameter.empty
 
 _CONFIG = pydantic.ConfigDict(allow_inf_nan=False, arbitrary_types_allowed=True)
 _NOUNS = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}
-_NOUNS |= {Path: "a file", type(None): "none", Any: "any finite value"}  # type: ignore[dict-item]
+_NOUNS |= {Path: "a file", type(None): "none", Any: "any value but NaN"}
 _BOUNDS = {"gt": "above {}", "ge": "at least {}", "lt": "below {}", "le": "at most {}"}
 _BOUNDS |= {"min_length": "at least {} long", "max_length": "at most {} long"}
 
@@ -46,8 +46,10 @@ class Parameter:
 
     @functools.cached_property
     def _adapter(self) -> pydantic.TypeAdapter[Any]:
+        # In a tuple, since a model or a dataclass on its own would refuse the configuration.
+        wrapped: Any = types.GenericAlias(tuple, (self.annotation,))
         try:
-            return pydantic.TypeAdapter(types.GenericAlias(tuple, self.annotation), config=_CONFIG)
+            return pydantic.TypeAdapter(wrapped, config=_CONFIG)
         except Exception:  # an annotation that cannot be checked, such as a plain Protocol
             return pydantic.TypeAdapter(tuple[Any])
 
@@ -80,7 +82,7 @@ def describe(annotation: Any) -> str:
     if origin is Annotated:
         rules = [rule for extra in arguments[1:] for rule in getattr(extra, "metadata", [extra])]
         bounds = [
-            words.format(f"{bound:g}" if isinstance(bound, float) else f"{bound:_}")
+            words.format(f"{bound:_}".removesuffix(".0"))
             for rule in rules
             for name, words in _BOUNDS.items()
             if isinstance(bound := getattr(rule, name, None), int | float)

@@ -15,7 +15,7 @@ from arb.registry.plugins import Catalogue
 SETTINGS = parameters_of(Settings)
 
 _LISTS = ("problems", "baselines", "metrics")
-_CONFIDENCE_DEFAULTS = {"budget": 10**12, "epsilon": 0.1}
+_CONFIDENCE_DEFAULTS: dict[str, Any] = {"budget": 10**12, "epsilon": 0.1}
 _MAX_BYTES = 10**6
 
 
@@ -31,7 +31,7 @@ class Suite:
 
     def settings(self, overrides: Mapping[str, Any]) -> Settings:
         overrides = convert_all(SETTINGS, overrides)
-        chosen = {"regime": "budget"} | self.chosen
+        chosen: dict[str, Any] = {"regime": "budget"} | self.chosen
         regime = overrides.get("regime", chosen["regime"])
         if regime != chosen["regime"]:
             # A budget and an epsilon that suit one regime are useless in the other.

@@ -51,7 +51,7 @@ def as_text(renderable: RenderableType, width: int = 80, encoding: str = "utf-8"
 
 @contextlib.contextmanager
 def progress_bar(enabled: bool) -> Iterator[Callable[[int, int], None]]:
-    """A function of the runs ended and the runs in all, which draws on stderr if it is a terminal."""
+    """A function of the runs ended and the runs in all, which draws if stderr is a terminal."""
     console = Console(stderr=True, force_jupyter=False)
     columns = ("Running", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
     disable = not (enabled and console.is_terminal)

@@ -5,7 +5,7 @@ import numpy as np
 import arb
 from arb_policies._partitions import Grid
 
-_BINS_PER_AXIS = {1: 2048, 2: 256, 3: 64, 4: 16, 5: 8, 6: 8}
+_BINS_PER_AXIS = {1: 8192, 2: 256, 3: 64, 4: 16, 5: 8, 6: 8}
 
 
 class Passive(arb.Policy):

@@ -68,7 +68,7 @@ class _Smoother:
         lags = np.fft.fftfreq(2 * cells, 0.5)
         kernel = np.exp(-0.5 * (lags / 2 ** (-scale / 2)) ** 2)
         self.spectra = np.fft.rfft([kernel, kernel * lags, kernel * lags**2])
-        mass, first, second = (self._convolve(np.ones(cells), power) for power in range(3))
+        mass, first, second = self._convolve(np.ones(cells), powers=3)
         self.own_weight = second / (mass * second - first**2)
         self.tilt = first / second
         self.matrix = self._by_fft(np.eye(cells)) if cells <= _LARGEST_MATRIX else None
@@ -79,12 +79,13 @@ class _Smoother:
         return np.asarray(values.reshape(-1, self.cells) @ self.matrix).reshape(values.shape)
 
     def _by_fft(self, values: arb.Array) -> arb.Array:
-        level, slope = self._convolve(values, 0), self._convolve(values, 1)
+        level, slope = self._convolve(values, powers=2)
         return np.asarray(self.own_weight * (level - self.tilt * slope))
 
-    def _convolve(self, values: arb.Array, power: int) -> arb.Array:
-        spectrum = np.fft.rfft(values, 2 * self.cells) * self.spectra[power]
-        return np.fft.irfft(spectrum)[..., : self.cells]
+    def _convolve(self, values: arb.Array, powers: int) -> list[arb.Array]:
+        """With the kernel times the lag to the power 0, 1, ..."""
+        spectrum = np.fft.rfft(values, 2 * self.cells)
+        return [np.fft.irfft(spectrum * x)[..., : self.cells] for x in self.spectra[:powers]]
 
 
-_smoother = lru_cache(maxsize=128)(_Smoother)
+_smoother = lru_cache(maxsize=256)(_Smoother)

@@ -5,8 +5,6 @@ import arb
 from arb_policies._passive import Passive
 from arb_policies._smoothing import cross_validated_fit
 
-_MIN_CELLS = 4096
-
 
 class PassiveKernel(Passive):
     """Labels at uniform random points, ranked by local linear kernel regression.
@@ -16,9 +14,10 @@ class PassiveKernel(Passive):
     """
 
     def score(self, points: arb.Array) -> arb.Array:
-        # Far more cells than labels would cost time and resolve nothing.
+        # Cells with only a label or two would cost time and resolve nothing.
+        most_cells = max(self.counts.sum() / 3, min(4 ** (self.task.dim + 3), 4096))
         per_axis = self.bins.per_axis
-        while per_axis**self.task.dim > max(self.counts.sum(), _MIN_CELLS):
+        while per_axis**self.task.dim > most_cells:
             per_axis //= 2
         fit = cross_validated_fit(*self.pooled(per_axis))
         extended = np.pad(fit, 1, mode="reflect", reflect_type="odd")

@@ -2,14 +2,15 @@ import numpy as np
 
 import arb
 
+_ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio
+
 
 class RandomScores(arb.Policy):
     """Scores that ignore the labels: the floor that any policy should beat."""
 
     def __init__(self, task: arb.Task, rng: np.random.Generator) -> None:
         self.dim = task.dim
-        # A wave this fast is noise at any resolution, yet a point always gets the same score.
-        self.frequencies = rng.uniform(1e9, 2e9, task.dim)
+        self.salts = rng.integers(2**63, size=task.dim, dtype=np.uint64)
 
     def ask(self, limit: int) -> arb.Query:
         return arb.Query(np.full((1, self.dim), 0.5), limit)
@@ -18,4 +19,10 @@ class RandomScores(arb.Policy):
         pass
 
     def score(self, points: arb.Array) -> arb.Array:
-        return np.asarray(np.sin((points * self.frequencies).sum(axis=1)) * 1e4 % 1)
+        # A hash of the coordinates' bits: noise, yet a point always gets the same score.
+        mixed = np.zeros(len(points), np.uint64)
+        for bits, salt in zip(np.array(points, float).view(np.uint64).T, self.salts, strict=True):
+            mixed ^= bits + salt
+            for _ in range(3):
+                mixed = (mixed ^ (mixed >> np.uint64(32))) * _ODD_MULTIPLIER
+        return mixed / 2.0**64

@@ -1,4 +1,4 @@
-"""Problems given by values on a regular grid: constant on its cells, or linear between its nodes."""
+"""Problems given by values on a regular grid: constant on cells, or linear between nodes."""
 
 import itertools
 from functools import cached_property
@@ -68,7 +68,7 @@ class Steps(_Spline):
 
     def eta(self, points: arb.Array) -> arb.Array:
         cell = np.minimum(points * self.cells, self.cells - 1).astype(int)
-        return self.values[tuple(cell.T)]
+        return np.asarray(self.values[tuple(cell.T)])
 
 
 class Lattice(_Spline):

@@ -10,7 +10,7 @@ _DEPTH_BY_DIM = {1: 10, 2: 7, 3: 5, 4: 4, 5: 3, 6: 2}
 def field(
     rng: np.random.Generator,
     *,
-    dim: Dim = 2,
+    dim: Dim = 1,
     beta: Beta = 1,
     level: Level = 0.5,
     height: Height = 0.3,

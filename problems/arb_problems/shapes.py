@@ -37,10 +37,10 @@ def rare() -> arb.Problem:
 def plateau() -> arb.Problem:
     """An easy slope, then a hard plateau on a fifth of the space, where adaptivity should pay.
 
-    eta climbs from 0.05 to 0.8 over x < 0.8, then ripples three times by 0.02 around 0.8.
+    eta climbs from 0.05 to 0.6 at x = 0.7 and 0.85 at x = 0.8, then ripples three times by 0.02.
     """
-    slope = np.linspace(0.05, 0.8, 48, endpoint=False)
-    ripple = 0.8 + 0.02 * np.resize([0, 1, 0, -1], 13)
+    slope = np.interp(np.arange(48) / 60, [0, 0.7, 0.8], [0.05, 0.6, 0.85])
+    ripple = 0.85 + 0.02 * np.resize([0, 1, 0, -1], 13)
     return Lattice(np.concatenate([slope, ripple]))
 
 

@@ -1,0 +1,150 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+import arb
+from arb.api.bench import prepare
+
+LOGGED = """
+from pathlib import Path
+
+def log(word):
+    with open("log", "a") as file:
+        file.write(word + " ")
+
+class Logged(Slabs):
+    def tell(self, query, labels):
+        log("run")
+        if Path("fail").exists():
+            raise RuntimeError("not today")
+        super().tell(query, labels)
+
+def Fixed():
+    log("built")
+    return arb.problem("ramp")
+"""
+BENCH = "bench --plugin plugin.py --no-baselines --problem fixed --budget 10 --format csv"
+
+
+@pytest.fixture
+def work(cli, plugin):
+    """Run a command, and count the problems that it built and the runs that it computed."""
+    plugin(LOGGED, policies="Logged", problems="Fixed")
+
+    def run(arguments, status=0):
+        Path("log").write_text("")
+        assert cli(f"{BENCH} {arguments}").status == status
+        return tuple(Path("log").read_text().count(word) for word in ("built", "run"))
+
+    return run
+
+
+def test_only_what_is_new_is_computed(work, cli):
+    assert work("--policy logged:slabs=2 --runs 3") == (1, 3)
+    assert work("--policy logged:slabs=2 --runs 3") == (0, 0)
+    assert work("--policy logged:slabs=2 --runs 5") == (1, 2)
+    plan = cli(f"{BENCH} --policy logged:slabs=2,3 --runs 5 --dry-run").frame
+    assert plan[["finished", "missing"]].values.tolist() == [[5, 0], [0, 5]]
+    assert work("--policy logged:slabs=2,3 --runs 5") == (1, 5)
+    assert work("--runs 5 --policy logged:slabs=3 --policy logged:slabs=2.0") == (0, 0)
+    assert work("--policy logged:slabs=3,as=mine --runs 1") == (0, 0)
+    assert work("--policy logged:slabs=2 --runs 3 --fresh") == (1, 3)
+
+    Path("plugin.py").unlink()
+    assert arb.history()["benchmark"].tolist() == [2, 3, 4, 1]
+    assert [len(arb.load(benchmark=n).runs) for n in (None, 2, 3, 4)] == [3, 5, 10, 1]
+    assert cli("leaderboard --benchmark 4 --format csv").frame["policy"].tolist() == ["mine"]
+    assert "it has 1 to 4" in cli("leaderboard --benchmark 9").err
+    assert "--fresh" in cli("history").out
+
+
+def test_failed_runs_are_kept_and_tried_again(work):
+    Path("fail").touch()
+    assert work("--policy logged --runs 2", status=1) == (1, 2)
+    Path("fail").unlink()
+    assert work("--policy logged --runs 3") == (1, 3)
+    assert arb.load().failures.empty
+    assert (
+        arb.load(benchmark=1).failures["traceback"].str.contains("not today").tolist() == [True] * 2
+    )
+
+
+def test_a_dry_run_writes_nothing(work):
+    assert work("--policy logged --dry-run") == (0, 0)
+    assert not Path("arb-results.sqlite").exists()
+
+
+def keys(policy="uniform", problem="ramp", **options):
+    return set(prepare(policy, problem, options)[0].pairs)
+
+
+def test_what_makes_a_result_stale_and_what_does_not():
+    changes = [{"budget": 7}, {"epsilon": 0.3}, {"delta": 0.3}, {"seed": 1}, {"metrics": "auc-gap"}]
+    changes += [
+        {"policy": "uniform:cells=9"},
+        {"problem": "ramp:low=0.3"},
+        {"problem": "ramp:instance=1"},
+    ]
+    assert len(keys().union(*(keys(**change) for change in changes))) == len(changes) + 1
+    assert keys() == keys("uniform:cells=100,as=u", runs=3, jobs=1, timeout=5, metrics="regret")
+    assert keys(metrics=["auc-gap", "tpr-gap"]) == keys(metrics=["tpr-gap", "auc-gap"])
+
+
+def test_an_edited_plugin_file_is_stale(plugin):
+    before = keys("slabs", plugins=plugin())
+    Path("plugin.py").write_text(Path("plugin.py").read_text().replace("= 16", "= 17"))
+    assert (
+        keys("slabs", plugins="plugin.py")
+        != before
+        == keys("slabs", plugins=plugin(path="moved.py"))
+    )
+
+
+def test_a_data_file_counts_by_its_bytes():
+    def table(path, content):
+        Path(path).write_text(content)
+        return keys(problem=f"table:path={path},label=y,features=x")
+
+    assert table("a.csv", "x,y") == table("b.csv", "x,y") != table("a.csv", "y,x")
+
+
+def test_any_file_of_the_package_or_of_a_local_helper_counts(plugin, monkeypatch):
+    Path("library/some_package").mkdir(parents=True)
+    plugin("import some_helper", "library/some_package/__init__.py")
+    Path("library/some_helper.py").touch()
+    monkeypatch.syspath_prepend("library")
+    policy = __import__("some_package").Slabs
+    seen = [keys(policy), keys(policy)]
+    for name in ("some_package/other.py", "some_package/weights.npy", "some_helper.py"):
+        Path("library", name).write_text("1")
+        seen.append(keys(policy))
+    assert seen[0] == seen[1] and len(set().union(*seen)) == 4
+
+
+def test_objects_that_may_hold_code_are_never_reused(plugin):
+    plugin("def Wraps(task, rng, *, inner=None): ...", policies="Wraps")
+    with_function, with_number = (
+        [keys(arb.spec("wraps", inner=inner), plugins="plugin.py") for _ in range(2)]
+        for inner in (len, 3)
+    )
+    assert with_function[0] != with_function[1] and with_number[0] == with_number[1]
+
+
+def test_a_change_to_the_run_loop_makes_everything_stale(shell):
+    shutil.copytree(Path(arb.__file__).parent, "copy/arb")
+    command = (
+        "bench --policy random --problem ramp --no-baselines --runs 1 --budget 10 --format csv"
+    )
+    shell(command)
+    stored = []
+    for file in ("cli/bench.py", "harness/loop.py"):
+        with Path("copy/arb", file).open("a") as source:
+            source.write("# edited\n")
+        stored.append(
+            shell(f"{command} --dry-run", env=os.environ | {"PYTHONPATH": "copy"})
+            .frame["finished"]
+            .item()
+        )
+    assert stored == [1, 0]
