@@ -52,6 +52,8 @@ if not TYPE_CHECKING:  # a type checker would take any misspelt name for a lazy 
     def __getattr__(name: str) -> object:
         if name == "__version__":
             return import_module("importlib.metadata").version("arb-bench")
+        if name == "testing":
+            return import_module("arb.testing")
         if name not in _HOMES:
             raise AttributeError(f"module 'arb' has no attribute {name!r}")
         globals()[name] = getattr(import_module(f"arb.{_HOMES[name]}"), name)

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import arb
-from arb.cli import bench, describe, export, history, leaderboard, listing, merge
+from arb.cli import bench, check, describe, export, history, leaderboard, listing, merge, new
 from arb.cli.options import say
 from arb.errors import InputError
 
@@ -19,6 +19,8 @@ app.command()(leaderboard.leaderboard)
 app.command()(history.history)
 app.command()(export.export)
 app.command()(merge.merge)
+app.command()(check.check)
+app.command()(new.new)
 
 
 @app.callback(invoke_without_command=True)

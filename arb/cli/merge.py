@@ -11,6 +11,11 @@ def merge(
     output: Annotated[Path, option("STORE", "The store to make, or to add to.")],
 ) -> None:
     """Join stores, such as those of shards. Merging twice changes nothing."""
+    from arb.api.results import history
     from arb.harness import merge as merging
 
     say(f"{merging.merge(stores, output):,} runs added to {output}")
+    if len(benchmarks := history(output)) > 1:
+        say(f"it holds {len(benchmarks)} benchmarks, which are kept apart; arb history lists them")
+    if len(benchmarks) and (missing := benchmarks["missing"].iloc[-1]):
+        say(f"the latest benchmark still lacks {missing:,} runs")

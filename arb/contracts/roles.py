@@ -31,12 +31,14 @@ class Problem(ABC):
 class Policy(ABC):
     """Chooses where to label, and ranks. Built as ``factory(task, rng, **params)``.
 
-    `stops` and `needs_budget` are read from the class, before the policy is built.
+    `stops` and `needs_budget` are read from the class, before the policy is built. A policy whose
+    promise needs eta to be constant on a grid sets `assumed_grid` to its cells per axis.
     """
 
     stops: bool = False
     needs_budget: bool = False
     certified: bool = True
+    assumed_grid: int | None = None
 
     @classmethod
     def supports(cls, task: Task) -> bool:

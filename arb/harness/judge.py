@@ -46,10 +46,15 @@ class Judge:
         row: dict[str, float] = {"labels": labels}
         for name, metric in self.metrics.items():
             with Blame(f"metric {name}"):
-                row[name] = _number("its value", metric(outcome))
-                if not math.isfinite(row[name]):
-                    raise ContractError(f"its value must be finite, not {row[name]}")
+                row[name] = metric_value(metric, outcome)
         return row | _diagnostics(policy)
+
+
+def metric_value(metric: Metric, outcome: Outcome) -> float:
+    value = _number("its value", metric(outcome))
+    if not math.isfinite(value):
+        raise ContractError(f"its value must be finite, not {value}")
+    return value
 
 
 def _diagnostics(policy: Policy) -> dict[str, float]:

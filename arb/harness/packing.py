@@ -16,7 +16,14 @@ import pandas as pd
 from arb.errors import InputError, summary
 from arb.harness.recipes import HARNESS, Recipe, harness_digest
 from arb.registry.components import Component
-from arb.registry.sources import digest, file_digest, map_files, package_digest
+from arb.registry.sources import (
+    digest,
+    file_digest,
+    is_importable,
+    items_of,
+    map_files,
+    package_digest,
+)
 from arb.registry.specs import as_text
 
 _INSTALLED = (*site.getsitepackages(), site.getusersitepackages())
@@ -53,7 +60,7 @@ class Packer:
         # A closure travels by value, so after an edit this process would send its old code.
         unedited = packages == {k: _FIRST_SEEN.setdefault(k, x) for k, x in packages.items()}
         reusable = (
-            (_importable(component.factory) or (component.plugin is not None and unedited))
+            (is_importable(component.factory) or (component.plugin is not None and unedited))
             and None not in found.values()
             # An object that is a default is made by the code; one that was given could be anything.
             and all(values[key] is not None for key in component.arguments)
@@ -81,6 +88,8 @@ def _modules(component: Component) -> Iterator[str]:
     """The modules that define a component, and the user's own modules that those import from."""
     factory = getattr(component.factory, "func", component.factory)
     defining = {getattr(part, "__module__", "") for part in getattr(factory, "__mro__", [factory])}
+    for value in component.arguments.values():
+        defining |= {x.__module__ for x in items_of(value) if is_importable(x)}
     if component.plugin:
         defining.add(component.plugin.module)
     yield from defining
@@ -91,14 +100,6 @@ def _modules(component: Component) -> Iterator[str]:
                 file = getattr(module, "__file__", None)
                 if module and file and not file.startswith(_INSTALLED):
                     yield module.__name__
-
-
-def _importable(factory: Any) -> bool:
-    """Whether a factory is wholly defined by a file, unlike a closure or a notebook's class."""
-    module = sys.modules.get(getattr(factory, "__module__", "__main__"))
-    if module is None or module.__name__ == "__main__":
-        return False
-    return getattr(module, getattr(factory, "__qualname__", ""), None) is factory
 
 
 def _fingerprint(value: Any) -> str | None:

@@ -37,8 +37,13 @@ class Parameter:
     def convert(self, value: Any) -> Any:
         """The value in the annotation's type, from a Python object or from typed text."""
         for reading in _readings(value, self.annotation):
-            with contextlib.suppress(pydantic.ValidationError):
+            try:
                 (converted,) = self._adapter.validate_python((reading,))
+            except pydantic.ValidationError as error:
+                cause = error.errors()[0].get("ctx", {}).get("error")
+                if isinstance(cause, InputError):  # from the annotation's own validator
+                    raise cause from None
+            else:
                 if not (isinstance(converted, float) and math.isnan(converted)):
                     return converted
         given = " ".join(repr(str(value) if isinstance(value, Typed) else value).split())
@@ -80,6 +85,8 @@ def describe(annotation: Any) -> str:
     """What an annotation allows, in words."""
     origin, arguments = get_origin(annotation), get_args(annotation)
     if origin is Annotated:
+        if isinstance(arguments[-1], str):
+            return arguments[-1]
         rules = [rule for extra in arguments[1:] for rule in getattr(extra, "metadata", [extra])]
         bounds = [
             words.format(f"{bound:_}".removesuffix(".0"))

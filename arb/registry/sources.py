@@ -61,10 +61,20 @@ def package_digest(name: str) -> str | None:
     return None
 
 
+def is_importable(factory: Any) -> bool:
+    """Whether a file wholly defines a class or function, as it does not a closure."""
+    module = sys.modules.get(getattr(factory, "__module__", "__main__"))
+    if module is None or module.__name__ == "__main__":
+        return False
+    return getattr(module, getattr(factory, "__qualname__", ""), None) is factory
+
+
+def items_of(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
 def files_in(value: Any) -> list[Path]:
-    return [
-        x for x in (value if isinstance(value, list | tuple) else [value]) if isinstance(x, Path)
-    ]
+    return [item for item in items_of(value) if isinstance(item, Path)]
 
 
 def map_files(value: Any, change: Callable[[Path], Any]) -> Any:

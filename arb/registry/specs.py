@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 
 from arb.contracts.hooks import Factory
 from arb.errors import InputError
+from arb.registry.sources import is_importable
 
 MAX_GRID = 1000
 
@@ -72,7 +73,7 @@ def canonical(name: str, texts: Mapping[str, str]) -> str:
     return f"{name}:{pairs}" if pairs else name
 
 
-def as_text(value: object) -> str | None:
+def as_text(value: Any) -> str | None:
     """A value as it would be typed in a spec, or None for an object that cannot be."""
     if isinstance(value, enum.Enum):
         return as_text(value.value)
@@ -87,7 +88,7 @@ def as_text(value: object) -> str | None:
     if isinstance(value, list | tuple) and not any(isinstance(x, list | tuple) for x in value):
         items = [as_text(item) for item in value]
         return None if None in items else "+".join(map(str, items))
-    return None
+    return f"{value.__module__}.{value.__qualname__}" if is_importable(value) else None
 
 
 def _parse(text: str, whole: str) -> dict[str, list[Typed]]:

@@ -3,7 +3,10 @@
 from collections.abc import Callable
 
 import arb
+from arb_policies.active_classification import ActiveClassification
 from arb_policies.active_rank import ActiveRank
+from arb_policies.classifiers import PassiveBoosting, PassiveKnn, Sklearn, Uncertainty
+from arb_policies.naive_rank import NaiveRank
 from arb_policies.passive_histogram import PassiveHistogram
 from arb_policies.passive_kernel import PassiveKernel
 from arb_policies.random_scores import RandomScores
@@ -20,4 +23,10 @@ def arb_register_policies() -> dict[str, Callable[..., arb.Policy]]:
         "passive-histogram": PassiveHistogram,
         "passive-kernel": PassiveKernel,
         "random": RandomScores,
+        "active-classification": ActiveClassification,
+        "naive-rank": NaiveRank,
+        "passive-knn": PassiveKnn,
+        "passive-boosting": PassiveBoosting,
+        "uncertainty": Uncertainty,
+        "sklearn": Sklearn,
     }

@@ -1,5 +1,8 @@
 """Labels at independent uniform points, kept as counts on a fine grid."""
 
+from abc import abstractmethod
+from collections.abc import Callable
+
 import numpy as np
 
 import arb
@@ -7,9 +10,11 @@ from arb_policies._partitions import Grid
 
 _BINS_PER_AXIS = {1: 8192, 2: 256, 3: 64, 4: 16, 5: 8, 6: 8}
 
+Scorer = Callable[[arb.Array], arb.Array]
+
 
 class Passive(arb.Policy):
-    """The sampling half of a passive baseline. A subclass adds `score`."""
+    """The sampling half of a passive baseline. A subclass adds `fit`."""
 
     @classmethod
     def supports(cls, task: arb.Task) -> bool:
@@ -20,6 +25,11 @@ class Passive(arb.Policy):
         self.bins = Grid(task.dim, _BINS_PER_AXIS[task.dim])
         self.positives = np.zeros(self.bins.shape)
         self.counts = np.zeros(self.bins.shape)
+        self.fitted: Scorer | None = None
+
+    @abstractmethod
+    def fit(self) -> Scorer:
+        """A model of all the labels so far."""
 
     def ask(self, limit: int) -> arb.Query:
         if limit <= 4 * self.bins.size:
@@ -32,6 +42,11 @@ class Passive(arb.Policy):
         bins = self.bins.locate(query.points)
         np.add.at(self.positives.reshape(-1), bins, np.asarray(labels.positives, float))
         np.add.at(self.counts.reshape(-1), bins, query.counts.astype(float))
+        # Fitting here puts the cost in the run's recorded time. After a trickle it can wait.
+        self.fitted = self.fit() if 20 * query.counts.sum() >= self.counts.sum() else None
+
+    def score(self, points: arb.Array) -> arb.Array:
+        return (self.fitted or self.fit())(points)
 
     def pooled(self, per_axis: int) -> tuple[arb.Array, arb.Array]:
         """Positives and counts on a coarser grid, whose cells are as equal as the bins allow."""

@@ -4,6 +4,8 @@ import numpy as np
 
 import arb
 
+_COLUMNS = ("positives", "counts", "means", "lower", "widths")
+
 
 class Streams:
     """One stream of labels for each active cell, and a last one, uniform on the cube, for p."""
@@ -12,6 +14,7 @@ class Streams:
         self.positives: arb.Array = np.zeros(cells + 1, int)
         self.counts: arb.Array = np.zeros(cells + 1, int)
         self.means: arb.Array = np.full(cells + 1, 0.5)
+        self.lower: arb.Array = np.zeros(cells + 1)
         self.widths: arb.Array = np.ones(cells + 1)
         self.spent = 0
 
@@ -44,28 +47,34 @@ class Streams:
         """Recompute the KL intervals, at a level that pays for every time and every cell."""
         level = exploration * (2 * np.log(max(self.spent, 2)) + log_cells - np.log(delta))
         lower, upper = arb.kl_interval(self.means, level / np.maximum(self.counts, 1))
+        self.lower = np.where(self.counts > 0, lower, 0)
         self.widths = np.where(self.counts > 0, upper - lower, 1)
 
     def keep(self, kept: arb.Array) -> None:
         kept = np.append(kept, True)
-        self.positives, self.counts = self.positives[kept], self.counts[kept]
-        self.means, self.widths = self.means[kept], self.widths[kept]
+        for name in _COLUMNS:
+            setattr(self, name, getattr(self, name)[kept])
 
     def restart(self, cells: int) -> None:
         """Replace the cells' streams by new ones with no labels. p keeps its own."""
         fresh = Streams(cells)
-        for name in ("positives", "counts", "means", "widths"):
+        for name in _COLUMNS:
             getattr(fresh, name)[-1] = getattr(self, name)[-1]
             setattr(self, name, getattr(fresh, name))
 
+    def nearly_widest(self, growth: float) -> arb.Array:
+        """The streams that are wider than the widest cell will be after its next batch."""
+        wanted: arb.Array = self.widths * np.sqrt(1 + growth) > self.widest
+        wanted[self.widths[:-1].argmax()] = True
+        return wanted
+
+    def batch_for_cells(self, wanted: arb.Array, growth: float) -> arb.Array:
+        return np.append(np.where(wanted, _grown(self.counts[:-1], growth), 0), 0)
+
     def batch_for_widest(self, growth: float) -> arb.Array:
-        """Labels for every stream that is nearly as wide as the widest cell, or for p alone."""
-        wanted = np.zeros(len(self.counts), bool)
-        if self.p_lags:
-            wanted[-1] = True
-        else:
-            wanted = self.widths * np.sqrt(1 + growth) > self.widest
-            wanted[self.widths[:-1].argmax()] = True
+        """Labels for every stream that is nearly the widest; for p alone, if it lags."""
+        is_p = np.arange(self.cells + 1) == self.cells
+        wanted = is_p if self.p_lags else self.nearly_widest(growth)
         return np.where(wanted, _grown(self.counts, growth), 0)
 
     def batch_for_all(self, growth: float) -> arb.Array:

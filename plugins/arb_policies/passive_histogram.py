@@ -1,7 +1,6 @@
 import numpy as np
 
-import arb
-from arb_policies._passive import Passive
+from arb_policies._passive import Passive, Scorer
 
 _RULE_FACTORS = np.geomspace(0.5, 4, 19)
 _PRIOR_LABELS = 2  # at the overall rate, so that a nearly empty cell does not top the ranking
@@ -14,7 +13,7 @@ class PassiveHistogram(Passive):
     chosen by leave-one-out cross-validation. Up to 6 dimensions.
     """
 
-    def score(self, points: arb.Array) -> arb.Array:
+    def fit(self) -> Scorer:
         spent = self.counts.sum()
         prior = _PRIOR_LABELS * self.positives.sum() / max(spent, 1)
 
@@ -33,5 +32,5 @@ class PassiveHistogram(Passive):
         per_axis = min(np.unique(sizes.clip(2, self.bins.per_axis)), key=leave_one_out_loss)
         positives, counts = self.pooled(per_axis)
         means = (positives + prior) / (counts + _PRIOR_LABELS)
-        cell = self.bin_starts(per_axis).searchsorted(points * self.bins.per_axis, "right") - 1
-        return np.asarray(means[tuple(cell.T)])
+        cuts = self.bin_starts(per_axis)[1:] * self.bins.side
+        return lambda at: means[tuple(cuts.searchsorted(at, "right").T)]

@@ -1,8 +1,7 @@
 import numpy as np
 from scipy import ndimage
 
-import arb
-from arb_policies._passive import Passive
+from arb_policies._passive import Passive, Scorer
 from arb_policies._smoothing import cross_validated_fit
 
 
@@ -13,7 +12,7 @@ class PassiveKernel(Passive):
     cross-validation. This is the baseline to beat. Up to 6 dimensions.
     """
 
-    def score(self, points: arb.Array) -> arb.Array:
+    def fit(self) -> Scorer:
         # Cells with only a label or two would cost time and resolve nothing.
         most_cells = max(self.counts.sum() / 3, min(4 ** (self.task.dim + 3), 4096))
         per_axis = self.bins.per_axis
@@ -21,4 +20,4 @@ class PassiveKernel(Passive):
             per_axis //= 2
         fit = cross_validated_fit(*self.pooled(per_axis))
         extended = np.pad(fit, 1, mode="reflect", reflect_type="odd")
-        return np.asarray(ndimage.map_coordinates(extended, points.T * per_axis + 0.5, order=1))
+        return lambda at: ndimage.map_coordinates(extended, at.T * per_axis + 0.5, order=1)

@@ -1,0 +1,62 @@
+"""The package that ``arb new`` writes."""
+
+import keyword
+import re
+import shutil
+from importlib import metadata, resources
+from importlib.util import find_spec
+from pathlib import Path
+from string import Template
+
+from arb.errors import InputError
+from arb.registry.plugins import PLURALS, Catalogue, Kind
+
+
+def write_package(name: str, kind: Kind) -> str:
+    """Write the folder `name`, and return what to do next."""
+    package, folder = name.replace("-", "_").lower(), Path(name)
+    _check_name(name, package, kind)
+    class_name = package.title().replace("_", "")
+    words = {"name": name, "package": package, "kind": kind, "plural": PLURALS[kind]}
+    words["class_name"] = class_name + "_" * keyword.iskeyword(class_name)
+    words["steps"] = _filled("steps", words)
+    files = {
+        "pyproject.toml": "pyproject",
+        "README.md": "readme",
+        f"src/{package}/__init__.py": kind,
+        f"tests/test_{package}.py": "test",
+    }
+    try:
+        folder.mkdir()
+    except OSError as error:
+        raise InputError(f"cannot make the folder {name}: {error.strerror}") from None
+    try:
+        for path, template in files.items():
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            (folder / path).write_text(_filled(template, words), encoding="utf-8")
+    except OSError as error:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise InputError(f"cannot write in the folder {name}: {error.strerror}") from None
+    return f"Wrote {name}/src/{package}/__init__.py. Next:\n\n    cd {name}\n{words['steps']}"
+
+
+def _filled(template: str, words: dict[str, str]) -> str:
+    text = (resources.files("arb.api") / "templates" / f"{template}.txt").read_text("utf-8")
+    return Template(text).substitute(words).rstrip("\n") + "\n" * (template != "steps")
+
+
+def _check_name(name: str, package: str, kind: Kind) -> None:
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9]*([-_][A-Za-z0-9]+)*", name) or len(name) > 60:
+        raise InputError(
+            f"{name!r} cannot name a package; use letters, digits and -, as in my-rank"
+        )
+    if Path(name).exists():
+        raise InputError(
+            f"{name} already exists, and arb new never overwrites; choose another name"
+        )
+    if name in Catalogue().names(kind):
+        raise InputError(f"there is already a {kind} named {name!r}; choose another name")
+    if keyword.iskeyword(package) or find_spec(package) or any(metadata.distributions(name=name)):
+        raise InputError(
+            f"{package} is taken by Python or an installed package; choose another name"
+        )

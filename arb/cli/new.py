@@ -1,0 +1,15 @@
+from typing import Annotated, Literal
+
+import typer
+
+
+def new(
+    name: Annotated[str, typer.Argument(metavar="NAME")],
+    kind: Annotated[
+        Literal["policy", "problem", "metric"], typer.Option(help="What it provides.")
+    ] = "policy",
+) -> None:
+    """Write an installable plugin package in a new folder."""
+    from arb.api.scaffold import write_package
+
+    print(write_package(name, kind))

@@ -1,0 +1,78 @@
+"""What every metric must do. A check's docstring is the likely cause of its failure."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from arb.contracts.data import Outcome, Query
+from arb.contracts.roles import Metric
+from arb.harness.judge import Judge, metric_value
+from arb.harness.recipes import Recipe
+from arb.harness.seeds import stream
+from arb.harness.truth import Truth
+from arb.maths.arrays import Array
+from arb.testing._problems import Wave
+from arb.testing._verdicts import Skip, demand, global_state_untouched
+
+_RANKINGS: dict[str, Callable[[Array, Array], Array]] = {  # of eta and some noise
+    "optimal": lambda eta, noise: eta,
+    "noisy": lambda eta, noise: eta + 0.1 * noise,
+    "coarse": lambda eta, noise: eta.round(1),
+    "random": lambda eta, noise: noise,
+    "constant": lambda eta, noise: np.full(len(eta), 0.5),
+    "reversed": lambda eta, noise: 1 - eta,
+}
+
+
+def finite(recipe: Recipe) -> None:
+    """It may divide by 0 when all scores tie, or when no label has been spent yet."""
+    _values(recipe, labels=0)
+    _values(recipe)
+
+
+def deterministic(recipe: Recipe) -> None:
+    """It may draw random numbers, or keep state between calls."""
+    with global_state_untouched():
+        metric = recipe.open()()
+        for outcomes in _outcomes(metric):
+            forwards = [metric_value(metric, outcome) for outcome in outcomes.values()]
+            afresh = [metric_value(recipe.open()(), outcome) for outcome in outcomes.values()]
+            demand(forwards == afresh, "one outcome gave two different values")
+
+
+def best_at_the_optimum(recipe: Recipe) -> None:
+    """If a larger value is better, set higher_is_better = True on the class."""
+    sign = -1 if getattr(recipe.open()(), "higher_is_better", False) else 1
+    tables = _values(recipe)
+    if all(len(set(values.values())) == 1 for values in tables):
+        raise Skip("it does not judge the ranking")
+    for values in tables:
+        for name, value in values.items():
+            demand(
+                sign * (value - values["optimal"]) >= -1e-9,
+                f"a {name} ranking ({value:.3g}) beats the optimal one ({values['optimal']:.3g})",
+            )
+
+
+CHECKS = (finite, deterministic, best_at_the_optimum)
+
+
+def _values(recipe: Recipe, labels: int = 1000) -> list[dict[str, float]]:
+    metric = recipe.open()()
+    return [
+        {name: metric_value(metric, outcome) for name, outcome in outcomes.items()}
+        for outcomes in _outcomes(metric, labels)
+    ]
+
+
+def _outcomes(metric: Metric, labels: int = 1000) -> Iterator[dict[str, Outcome]]:
+    for problem in (Wave(1, slope=0.6), Wave(2, 0.3, height=0.1, frequency=9)):
+        truth, rng = Truth(problem), stream("check outcomes")
+        judge = Judge(truth, truth.task(), {"it": metric})
+        if labels:
+            judge.witness(Query(rng.random((labels // 2, problem.dim))))
+            judge.witness(Query(np.full((1, problem.dim), 0.5), labels // 2, 1))
+        noise = rng.normal(size=len(judge.eta))
+        yield {
+            name: judge.outcome(rank(judge.eta, noise), labels) for name, rank in _RANKINGS.items()
+        }

@@ -1,0 +1,192 @@
+"""What every policy must do. A check's docstring is the likely cause of its failure."""
+
+import itertools
+import time
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from arb.analysis.statistics import breaks_promise
+from arb.contracts.data import Query, Task
+from arb.contracts.roles import Policy, Problem
+from arb.harness.judge import Judge
+from arb.harness.loop import Run, checkpoints
+from arb.harness.oracle import Oracle, check_query
+from arb.harness.recipes import Recipe
+from arb.harness.seeds import stream
+from arb.harness.truth import Truth, finite_vector
+from arb.maths.arrays import Array
+from arb.testing._problems import Stepped, Wave
+from arb.testing._verdicts import Skip, demand, global_state_untouched
+
+_LIMITS = (1, 1, 2, 7, 1, 40, 3, 150, 1, 600, 1, 2000)
+_BUDGET = 20_000
+_PROMISE_BUDGET = 10**10
+_PROMISE_RUNS = 24
+_PROMISE_SECONDS = 30
+
+
+def queries(recipe: Recipe) -> str | None:
+    """A batch may have been rounded down to nothing, or a box may stick out of the cube."""
+    asked = _Trial(recipe, _ramp(recipe)).steps()
+    if any(query.counts.sum() > limit for query, limit in zip(asked, _LIMITS, strict=False)):
+        return "some queries pass the limit, so checkpoints will see fewer labels than they could"
+    return None
+
+
+def scores_without_labels(recipe: Recipe) -> None:
+    """A mean may divide by a count of 0, or a model may not be fitted yet; return a constant."""
+    trial = _Trial(recipe, _ramp(recipe))
+    trial.scores()
+    finite_vector("score", trial.policy.score(trial.points[:1].copy()), 1)
+
+
+def scoring_changes_nothing(recipe: Recipe) -> None:
+    """score may draw from the generator, or alter the policy's arrays or its argument."""
+    if not _same(*(_Trial(recipe, _ramp(recipe)).trace() for _ in range(2))):
+        raise Skip("it cannot be told, since a seed does not fix the policy")
+    quiet, scored = (_Trial(recipe, _ramp(recipe)) for _ in range(2))
+    demand(_same(quiet.trace(), scored.trace(scoring=True)), "scoring changed what it did later")
+    demand(_same([scored.scores()], [scored.scores()]), "the same points scored differently twice")
+    points = scored.points.copy()
+    scored.policy.score(points)
+    demand(np.array_equal(points, scored.points), "score changed the points that it was given")
+
+
+def seeded(recipe: Recipe) -> None:
+    """Draw only from the rng given, and keep no state on the class or in the module."""
+    first, second = (_Trial(recipe, _ramp(recipe)).trace() for _ in range(2))
+    demand(_same(first, second), "two runs from one seed differ")
+
+
+def global_random_state(recipe: Recipe) -> None:
+    """Use the rng given in place of np.random or random, and pass libraries a seed from it."""
+    with global_state_untouched():
+        _Trial(recipe, _ramp(recipe)).trace(scoring=True)
+
+
+def dimensions(recipe: Recipe) -> str | None:
+    """Points may not have task.dim columns; or say what it takes in the class method supports."""
+    declined = [dim for dim in (1, 2, 3) if not recipe.supports(_task(recipe, Wave(dim)))]
+    for dim in {1, 2, 3} - set(declined):
+        _Trial(recipe, Wave(dim, slope=0.6)).trace(scoring=True)
+    if len(declined) == 3:
+        raise Skip("it supports no dimension from 1 to 3")
+    return (
+        f"left out, as unsupported: dimension {', '.join(map(str, declined))}" if declined else None
+    )
+
+
+def constant_labels(recipe: Recipe) -> None:
+    """It may divide by a variance or a rate of 0, take log(0), or fit a model to one class."""
+    for level in (0, 1):
+        _Trial(recipe, Wave(_ramp(recipe).dim, level)).trace(scoring=True)
+
+
+def learns(recipe: Recipe) -> str:
+    """tell may ignore the labels, or score may be reversed: higher means likelier positive."""
+    trials = (_Trial(recipe, Wave(_ramp(recipe).dim, slope=slope)) for slope in (0.6, -0.6))
+    regret = max(trial.regret_after(checkpoints(_BUDGET)) for trial in trials)
+    finding = f"regret {regret:.2g} on a ramp after {_BUDGET:,} labels; a constant score has 0.3"
+    demand(regret <= 0.15, finding)
+    return finding
+
+
+def keeps_its_promise(recipe: Recipe) -> str:
+    """It may stop too early. If it gives up, set certified = False; or declare assumed_grid."""
+    dim, deadline = _ramp(recipe).dim, time.monotonic() + _PROMISE_SECONDS
+    first = _Trial(recipe, Wave(dim), budget=_PROMISE_BUDGET)
+    if not getattr(first.policy, "stops", False):
+        raise Skip("it has no stopping rule")
+    grid, runs, stops, misses = getattr(first.policy, "assumed_grid", None), 0, 0, 0
+    while runs < _PROMISE_RUNS and time.monotonic() < deadline:
+        level, height, periods = [(0.5, 0.15, 1), (0.3, 0.05, 3)][runs % 2]
+        wave = Wave(dim, level, height=height, frequency=2 * np.pi * periods, phase=runs)
+        trial = _Trial(
+            recipe, Stepped(wave, grid) if grid else wave, seed=runs, budget=_PROMISE_BUDGET
+        )
+        in_time = itertools.takewhile(
+            lambda _: time.monotonic() < deadline, checkpoints(_PROMISE_BUDGET)
+        )
+        regret, runs = trial.regret_after(in_time), runs + 1
+        if trial.ended == "stopped":
+            stops, misses = stops + 1, misses + (regret > trial.task.epsilon)
+    if not stops:
+        raise Skip(f"no certified stop came within 10^10 labels and {_PROMISE_SECONDS} seconds")
+    finding = f"{misses} of {runs} runs stopped with regret above epsilon = 0.05, at delta = 0.05"
+    demand(not breaks_promise(misses, runs, first.task.delta), finding)
+    return finding
+
+
+CHECKS = (
+    *(queries, scores_without_labels, scoring_changes_nothing, seeded, global_random_state),
+    *(dimensions, constant_labels, learns, keeps_its_promise),
+)
+
+
+class _Trial:
+    """A fresh policy, with an oracle of its own."""
+
+    def __init__(
+        self,
+        recipe: Recipe,
+        problem: Problem,
+        seed: int = 0,
+        budget: int = _BUDGET,
+    ) -> None:
+        self.task, self.budget = _task(recipe, problem, budget), budget
+        if not recipe.supports(self.task):
+            raise Skip(f"it does not support {self.task}")
+        self.oracle = Oracle(Truth(problem), stream("check labels", seed))
+        self.policy: Policy = recipe.open()(self.task, stream("check policy", seed))
+        corners = np.repeat([[0.0], [1.0]], problem.dim, axis=1)
+        self.points = np.vstack([corners, stream("check points").random((200, problem.dim))])
+
+    def steps(self) -> Iterator[Query]:
+        spent = 0
+        for limit in _LIMITS:
+            if (query := self.policy.ask(limit)) is None:
+                return
+            spent += check_query(query, self.task.dim)
+            self.policy.tell(query, self.oracle.answer(query))
+            yield query
+            if self.task.budget and spent >= self.task.budget:
+                return
+
+    def scores(self) -> Array:
+        return finite_vector("score", self.policy.score(self.points.copy()), len(self.points))
+
+    def trace(self, scoring: bool = False) -> list[Array]:
+        """Every query, and the scores at the end."""
+        arrays = []
+        for query in self.steps():
+            arrays += [query.points, query.counts, query.widths]
+            if scoring:
+                self.scores()
+        return [*arrays, self.scores()]
+
+    def regret_after(self, stops: Iterator[int] | list[int]) -> float:
+        judge = Judge(self.oracle.truth, self.task, {})
+        run = Run(self.policy, self.oracle, judge, self.budget, "of this check")
+        for checkpoint in stops:
+            run.advance(checkpoint)
+        self.ended = run.ended
+        judge.measure(self.policy, run.spent)  # for its checks of the diagnostics
+        outcome = judge.outcome(self.policy.score(judge.points.copy()), run.spent)
+        return outcome.roc.gap_to(outcome.optimal_roc)
+
+
+def _task(recipe: Recipe, problem: Problem, budget: int = _BUDGET) -> Task:
+    return Truth(problem).task(epsilon=0.05, budget=budget if recipe.needs_budget else None)
+
+
+def _ramp(recipe: Recipe) -> Wave:
+    """An easy problem, in the lowest dimension that the policy supports."""
+    for dim in range(1, 9):
+        if recipe.supports(_task(recipe, ramp := Wave(dim, slope=0.6))):
+            return ramp
+    raise Skip("it supports no binary task with beta = 1 in up to 8 dimensions")
+
+
+def _same(first: Sequence[Array], second: Sequence[Array]) -> bool:
+    return len(first) == len(second) and all(map(np.array_equal, first, second))
