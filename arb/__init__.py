@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from arb.api.bench import bench as bench
     from arb.api.build import policy as policy
     from arb.api.build import problem as problem
+    from arb.api.figures import plot as plot
+    from arb.api.reporting import report as report
     from arb.api.results import Results as Results
     from arb.api.results import history as history
     from arb.api.results import load as load
@@ -34,6 +36,8 @@ if TYPE_CHECKING:
 _EXPORTS = {
     "api.bench": ["bench"],
     "api.build": ["policy", "problem"],
+    "api.figures": ["plot"],
+    "api.reporting": ["report"],
     "api.results": ["Results", "history", "load"],
     "contracts.data": ["Labels", "Outcome", "Query", "Task"],
     "contracts.hooks": ["hookimpl"],

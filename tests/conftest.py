@@ -1,4 +1,5 @@
 import io
+import json
 import os
 import subprocess
 import sys
@@ -10,11 +11,14 @@ for pool in ("OMP", "OPENBLAS"):  # the tests already run on every core
     os.environ[f"{pool}_NUM_THREADS"] = "1"
 
 import hypothesis  # noqa: E402
+import numpy as np  # noqa: E402
 import pandas as pd  # noqa: E402
 import pytest  # noqa: E402
 
 import arb  # noqa: E402
+from arb.analysis.records import Entry, Manifest, Record, Settings  # noqa: E402
 from arb.cli import main  # noqa: E402
+from arb.harness.store import Benchmark  # noqa: E402
 
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=60, database=None
@@ -143,3 +147,37 @@ def same_results():
             pd.testing.assert_frame_equal(*ordered, check_exact=True, check_like=True)
 
     return check
+
+
+@pytest.fixture(scope="session")
+def invented():
+    """Results from {(problem, policy): regrets by run and checkpoint}. NaN is a failed run."""
+
+    def make(regrets, budgets=(100,), **settings):
+        def entries(names, **more):
+            blank = {"params": {}, "code": {}, "versions": {}} | more
+            return [Entry(name=n, spec=n, identity=n, **blank) for n in dict.fromkeys(names)]
+
+        def record(curve):
+            if np.isnan(curve).any():
+                return Record("error", error="it broke", finished="2000-01-01")
+            columns = {"budget": budgets, "labels": budgets, "regret": curve, "gain": curve}
+            final = dict.fromkeys(["regret", "gain"], curve[-1])
+            return Record(
+                "budget", budgets[-1], 0.01, final, json.dumps(columns), finished="2000-01-01"
+            )
+
+        tables = {key: np.reshape(x, (-1, len(budgets))).tolist() for key, x in regrets.items()}
+        manifest = Manifest(
+            settings=Settings(budget=budgets[-1], runs=max(map(len, tables.values())), **settings),
+            policies=entries(policy for _, policy in tables),
+            problems=entries(problem for problem, _ in tables),
+            metrics=entries(["regret"]) + entries(["gain"], higher_is_better=True),
+            series=[(policy, problem, problem + policy) for problem, policy in tables],
+            notes=[],
+            **dict.fromkeys(["suite", "harness", "command"], ""),
+        )
+        records = {"".join(key): dict(enumerate(map(record, x))) for key, x in tables.items()}
+        return arb.Results(Benchmark(manifest, records, {}))
+
+    return make

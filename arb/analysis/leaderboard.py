@@ -1,5 +1,8 @@
-"""Each policy's standing on each problem."""
+"""Each policy's standing on each problem, and the tests behind it."""
 
+import itertools
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,71 +12,109 @@ from arb.analysis import statistics
 from arb.analysis.records import Entry, Settings
 from arb.maths.arrays import Array
 
-COLUMNS = [
+RESOLUTION = 1e-4  # of the evaluation points: regrets below it are tied
+
+_COLUMNS = [
     *("problem", "policy", "metric", "budget", "rank", "mean", "low", "high", "n"),
     *("failed", "missing", "labels", "stopped", "over_epsilon", "seconds"),
 ]
 
 
-def leaderboard(
-    runs: pd.DataFrame, plan: pd.DataFrame, metric: Entry, settings: Settings, budget: int
-) -> pd.DataFrame:
-    """One row per problem and policy, from the finished `runs` as they stood at `budget`.
+@dataclass(frozen=True)
+class Snapshot:
+    """The finished runs as they stood at one checkpoint, and the metric to judge them by."""
 
-    Only a policy with every planned run is ranked, so failing on hard instances cannot pay.
-    """
-    by_labels = settings.regime == "confidence" and budget == settings.budget
-    sign = -1 if metric.higher_is_better else 1
-    groups = dict(iter(runs.groupby(["problem", "policy"], sort=False)))
+    runs: pd.DataFrame
+    plan: pd.DataFrame
+    metric: Entry
+    settings: Settings
+    budget: int
+
+    @property
+    def by_labels(self) -> bool:
+        return self.settings.regime == "confidence" and self.budget == self.settings.budget
+
+    @cached_property
+    def series(self) -> dict[Any, pd.DataFrame]:
+        return dict(iter(self.runs.groupby(["problem", "policy"], sort=False)))
+
+    @cached_property
+    def losses(self) -> dict[str, dict[str, Array]]:
+        """What is ranked, by problem, policy and run; lower is better.
+
+        Only a policy with every planned run is here, so failing on hard instances cannot pay.
+        """
+        losses: dict[str, dict[str, Array]] = {problem: {} for problem in self.plan["problem"]}
+        for (problem, policy), runs in self.series.items():
+            if len(runs) < self.settings.runs:
+                continue
+            if not self.by_labels:
+                values = runs[self.metric.name].to_numpy(float)
+                values = values.clip(RESOLUTION) if self.metric.spec == "regret" else values
+                losses[problem][policy] = -values if self.metric.higher_is_better else values
+            elif _kept_promise(runs, self.settings):
+                losses[problem][policy] = np.log(runs["labels"].to_numpy(float).clip(1))
+        return losses
+
+
+def leaderboard(at: Snapshot) -> pd.DataFrame:
     rows = []
-    for problem, planned in plan.groupby("problem", sort=False):
-        standings, losses = {}, {}
+    for problem, planned in at.plan.groupby("problem", sort=False):
+        standings = {}
         for counts in planned.to_dict("records"):
             policy = counts["policy"]
-            own = groups.get((problem, policy), runs.iloc[:0])
-            if counts["unsupported"] == settings.runs or len(own) < counts["finished"]:
+            runs = at.series.get((problem, policy), at.runs.iloc[:0])
+            if counts["unsupported"] == at.settings.runs or len(runs) < counts["finished"]:
                 continue  # it takes no part here, or is compared at the full budget only
-            row = {"problem": problem, "policy": policy, "metric": metric.name, "budget": budget}
-            row |= {
+            standings[policy] = _summary(runs, at) | {
+                "problem": problem,
+                "policy": policy,
                 "failed": counts["failed"],
                 "missing": counts["missing"] + counts["unsupported"],
             }
-            standings[policy] = row | _summary(own, metric, settings)
-            if by_labels and _kept_promise(standings[policy], settings):
-                losses[policy] = np.log1p(own["labels"].to_numpy(float))
-            elif not by_labels and len(own) == settings.runs:
-                losses[policy] = sign * own[metric.name].to_numpy(float)
-        rows += _ranked(standings, losses)
-    return pd.DataFrame(rows, columns=COLUMNS).astype({"rank": "Int64"})
+        ranks = statistics.ranks(at.losses[str(problem)])
+        rows += [standings.pop(policy) | {"rank": rank} for policy, rank in ranks.items()]
+        rows += standings.values()
+    return pd.DataFrame(rows, columns=_COLUMNS).astype({"rank": "Int64"})
 
 
-def _summary(runs: pd.DataFrame, metric: Entry, settings: Settings) -> dict[str, Any]:
-    stopped = runs["status"] == "stopped"
-    low, high = statistics.mean_interval(runs[metric.name].to_numpy(float))
-    if metric.spec == "regret":
-        low, high = np.clip([low, high], 0, 1)
+def paired_tests(at: Snapshot) -> pd.DataFrame:
+    """For each problem, every two ranked policies, the better first."""
+    rows, measure = [], "labels" if at.by_labels else at.metric.name
+    for problem, losses in at.losses.items():
+        policies = sorted(losses, key=lambda policy: losses[policy].mean())
+        means = [at.series[problem, policy][measure].mean() for policy in policies]
+        p_values = statistics.pairwise_p_values([losses[policy] for policy in policies])
+        rows += [
+            (problem, policies[i], policies[j], measure, means[i] - means[j], p_values[i, j])
+            for i, j in itertools.combinations(range(len(policies)), 2)
+        ]
+    columns = ["problem", "policy", "rival", "metric", "difference", "p_value"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def _summary(runs: pd.DataFrame, at: Snapshot) -> dict[str, Any]:
+    values = runs[at.metric.name]
+    interval = np.array(statistics.mean_interval(values.to_numpy(float)))
+    low, high = interval.clip(0, 1) if at.metric.spec == "regret" else interval
     return {
-        "mean": runs[metric.name].mean(),
+        "metric": at.metric.name,
+        "budget": at.budget,
+        "mean": values.mean(),
         "low": low,
         "high": high,
         "n": len(runs),
         "labels": runs["labels"].median(),
-        "stopped": int(stopped.sum()),
-        "over_epsilon": int((runs["regret"][stopped] > settings.epsilon).sum()),
+        "stopped": int((runs["status"] == "stopped").sum()),
+        "over_epsilon": _misses(runs, at.settings),
         "seconds": runs["seconds"].mean(),
     }
 
 
-def _kept_promise(standing: dict[str, Any], settings: Settings) -> bool:
-    broken = statistics.breaks_promise(standing["over_epsilon"], settings.runs, settings.delta)
-    return standing["stopped"] == settings.runs and not broken
+def _misses(runs: pd.DataFrame, settings: Settings) -> int:
+    return int(((runs["status"] == "stopped") & (runs["regret"] > settings.epsilon)).sum())
 
 
-def _ranked(standings: dict[str, dict[str, Any]], losses: dict[str, Array]) -> list[dict[str, Any]]:
-    if losses:
-        for policy, rank in zip(
-            losses, statistics.ranks(np.stack([*losses.values()])), strict=True
-        ):
-            standings[policy]["rank"] = rank
-    order = sorted(losses, key=lambda policy: losses[policy].mean())
-    return [standings[policy] for policy in order + [p for p in standings if p not in losses]]
+def _kept_promise(runs: pd.DataFrame, settings: Settings) -> bool:
+    broken = statistics.breaks_promise(_misses(runs, settings), len(runs), settings.delta)
+    return bool((runs["status"] == "stopped").all()) and not broken

@@ -5,6 +5,9 @@ from typing import Annotated, Any, Literal
 
 from annotated_types import Interval
 
+from arb.maths.arrays import Array
+from arb.maths.roc import Roc
+
 Status = Literal["budget", "stopped", "capped", "error", "timeout", "unsupported"]
 FINISHED = ("budget", "stopped", "capped")
 FAILED = ("error", "timeout")
@@ -31,6 +34,7 @@ class Entry:
     versions: dict[str, str]  # of the distribution that provides it
     identity: str  # changes with anything of its own that could change a result
     higher_is_better: bool = False
+    plugin_files: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,3 +65,15 @@ class Record:
     traceback: str | None = None
     finished: str = ""  # ISO 8601, in UTC
     machine: str = "{}"  # JSON
+
+
+@dataclass(frozen=True, kw_only=True)
+class Replay:
+    """One run at its end, in enough detail to draw. Grids cover the first one or two axes."""
+
+    dim: int
+    roc: Roc
+    optimal_roc: Roc
+    eta: Array
+    scores: Array
+    labels: Array  # how many fell in each cell

@@ -1,6 +1,9 @@
-"""Intervals and tests, as pure functions of arrays of runs."""
+"""Intervals and tests, as pure functions of arrays whose rows are runs."""
 
+import functools
 import math
+import warnings
+import zlib
 
 import numpy as np
 from scipy import special
@@ -9,38 +12,86 @@ from arb.maths.arrays import Array
 
 ALPHA = 0.05
 RESAMPLES = 2000
-_BOOTSTRAP_RUNS = range(10, 2001)
+FEWEST_TO_STUDENTISE = 10
+_MOST_ROWS = 1000
+_TAILS = np.array([ALPHA / 2, 1 - ALPHA / 2])
 
 
-def mean_interval(values: Array) -> tuple[float, float]:
-    """A 95% interval for the mean, by the studentised bootstrap, which allows for skew.
+@functools.lru_cache(maxsize=4)
+def resampling_weights(runs: int, stratum: str = "") -> Array:
+    """Seeded resamples of whole runs: each row holds the share that each run has in one.
 
-    Student's interval stands in where resamples are degenerate (few runs, or nearly all equal),
-    and for so many runs that the two agree. One run gives no interval.
+    They depend on nothing else, so policies are resampled together and none affects another.
     """
-    n = len(values)
-    if n < 2:
+    rng = np.random.default_rng(zlib.crc32(stratum.encode(errors="replace")))
+    drawn = rng.integers(runs, size=(RESAMPLES, runs)) + runs * np.arange(RESAMPLES)[:, None]
+    return np.bincount(drawn.ravel(), minlength=RESAMPLES * runs).reshape(-1, runs) / runs
+
+
+def in_blocks(values: Array) -> Array:
+    """So many runs that resampling them would be slow, as the means of equal blocks of runs."""
+    size = math.ceil(len(values) / _MOST_ROWS)
+    if size == 1:
+        return values
+    blocks = values[: len(values) // size * size].reshape(-1, size, *values.shape[1:]).mean(axis=1)
+    return np.asarray(blocks - blocks.mean(axis=0) + values.mean(axis=0))
+
+
+def mean_interval(values: Array) -> tuple[Array, Array]:
+    """A 95% interval for the mean of each column, by the studentised bootstrap."""
+    if len(values) < 2:
+        return np.full(values.shape[1:], np.nan), np.full(values.shape[1:], np.nan)
+    values = in_blocks(values)
+    mean, runs = values.mean(axis=0), len(values)
+    centred, weights = values - mean, resampling_weights(runs)
+    shifts = weights @ centred
+    errors = np.sqrt((weights @ centred**2 - shifts**2).clip(0) / (runs - 1))
+    return studentised(mean, values.std(axis=0, ddof=1) / math.sqrt(runs), shifts, errors, runs)
+
+
+def studentised(
+    estimate: Array, error: Array, shifts: Array, errors: Array, runs: int
+) -> tuple[Array, Array]:
+    """The interval from an estimate's standard error, and its resamples' shifts and errors.
+
+    Student's interval stands in where the resamples are degenerate: with few runs, or with
+    nearly all of them equal.
+    """
+    usable = errors > 1e-6 * error
+    pivots = np.where(usable, shifts / np.where(usable, errors, 1), np.nan)
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # all unusable
+        quantiles = (np.quantile if usable.all() else np.nanquantile)(pivots, _TAILS, axis=0)
+    trusted = (usable.mean(axis=0) > 1 - ALPHA / 2) & (runs >= FEWEST_TO_STUDENTISE)
+    low, high = (
+        np.where(trusted, found, student)
+        for found, student in zip(quantiles, special.stdtrit(runs - 1, _TAILS), strict=True)
+    )
+    return estimate - high * error, estimate - low * error
+
+
+def percentile_interval(lows: Array, highs: Array, runs: int) -> tuple[float, float]:
+    """From resampled lower and upper bounds, with the tails widened to make up for few runs."""
+    if runs < 2:
         return math.nan, math.nan
-    mean, spread = float(values.mean()), float(values.std(ddof=1))
-    low, high = special.stdtrit(n - 1, [ALPHA / 2, 1 - ALPHA / 2])
-    if n in _BOOTSTRAP_RUNS and spread > 0:
-        resamples = np.sort(values)[np.random.default_rng(0).integers(n, size=(RESAMPLES, n))]
-        spreads = resamples.std(axis=1, ddof=1)
-        usable = spreads > 1e-9 * spread
-        if usable.mean() > 1 - ALPHA / 2:
-            pivots = (resamples.mean(axis=1) - mean)[usable] / spreads[usable] * math.sqrt(n)
-            low, high = np.quantile(pivots, [ALPHA / 2, 1 - ALPHA / 2])
-    error = spread / math.sqrt(n)
-    return float(mean - high * error), float(mean - low * error)
+    tail = special.ndtr(special.stdtrit(runs - 1, ALPHA / 2) * math.sqrt(runs / (runs - 1)))
+    low, high = (
+        np.quantile(lows, tail, method="lower"),
+        np.quantile(highs, 1 - tail, method="higher"),
+    )
+    return float(low), float(high)
 
 
 def paired_p_value(differences: Array) -> float:
-    """The two-sided p-value of Student's paired test."""
-    n = len(differences)
-    if n < 2 or not differences.any():
+    """The two-sided p-value of Student's paired test.
+
+    With a column for each problem, it tests the mean of all, with the degrees of freedom of one.
+    """
+    runs = len(differences)
+    if runs < 2 or not differences.any():
         return 1.0
-    error = differences.std(ddof=1) / math.sqrt(n)
-    return float(2 * special.stdtr(n - 1, -abs(differences.mean()) / error)) if error else 0.0
+    variances = np.atleast_1d(differences.var(axis=0, ddof=1))
+    error = math.sqrt(variances.sum() / runs) / len(variances)
+    return float(2 * special.stdtr(runs - 1, -abs(differences.mean()) / error)) if error else 0.0
 
 
 def holm(p_values: Array) -> Array:
@@ -50,8 +101,8 @@ def holm(p_values: Array) -> Array:
     return np.minimum(adjusted, 1)
 
 
-def pairwise_p_values(losses: Array) -> Array:
-    """Holm-adjusted p-values for every two rows of `losses`, whose columns are shared runs."""
+def pairwise_p_values(losses: list[Array]) -> Array:
+    """Holm-adjusted p-values for every two policies' losses on shared runs."""
     first, second = np.triu_indices(len(losses), 1)
     raw = [paired_p_value(losses[i] - losses[j]) for i, j in zip(first, second, strict=True)]
     p_values = np.ones((len(losses), len(losses)))
@@ -59,11 +110,11 @@ def pairwise_p_values(losses: Array) -> Array:
     return p_values
 
 
-def ranks(losses: Array) -> Array:
-    """For each row of `losses`, 1 plus the number of rows that are significantly lower."""
-    means = losses.mean(axis=1)
-    beaten = (pairwise_p_values(losses) <= ALPHA) & (means[:, None] > means)
-    return np.asarray(1 + beaten.sum(axis=1))
+def ranks(losses: dict[str, Array]) -> dict[str, int]:
+    """For each policy, best first: 1 plus the number whose losses are significantly lower."""
+    ordered = sorted(losses, key=lambda policy: losses[policy].mean())
+    differ = pairwise_p_values([losses[policy] for policy in ordered]) <= ALPHA
+    return {policy: 1 + int(differ[place, :place].sum()) for place, policy in enumerate(ordered)}
 
 
 def breaks_promise(misses: int, runs: int, delta: float) -> bool:

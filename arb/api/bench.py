@@ -55,7 +55,7 @@ def bench(policies: Specs, problems: Specs | None = None, **options: Unpack[Opti
     """
     plan, how = prepare(policies, problems, options)
     with progress_bar(enabled=not how.debug) as progress:
-        results = Results(carry_out(plan, how, Listener(lambda note: None, progress)))
+        results = Results(carry_out(plan, how, Listener(lambda note: None, progress)), plan)
     if len(failures := results.failures):
         first = failures["error"].iloc[0]
         warnings.warn(f"{len(failures)} runs failed; see .failures. First: {first}", stacklevel=2)

@@ -4,26 +4,39 @@ import os
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Annotated, Any
 
+import numpy as np
 import pandas as pd
+from annotated_types import Interval
 
 from arb.analysis import frames
-from arb.analysis.leaderboard import leaderboard
+from arb.analysis.curves import Curves, by_series
+from arb.analysis.efficiency import efficiency, labels_to_reach
+from arb.analysis.leaderboard import Snapshot, leaderboard, paired_tests
+from arb.analysis.overall import overall, pairwise, scored_budgets
 from arb.analysis.records import FINISHED, Entry
 from arb.errors import InputError, unknown
 from arb.harness.database import opened
 from arb.harness.store import Benchmark, Store
+from arb.maths.arrays import Array
+from arb.registry.parameters import Parameter
 from arb.registry.suites import SETTINGS
-from arb.render import leaderboards, terminal
+from arb.render import tables, terminal, views
+
+if TYPE_CHECKING:
+    from arb.harness.plan import Plan
 
 DEFAULT_STORE = "arb-results.sqlite"
+DEFAULT_REFERENCE = "passive-kernel"
+TARGET = Parameter("target", Annotated[float, Interval(gt=0, lt=1)])
 
 
 class Results:
     """One benchmark as tidy frames. `arb.bench` and `arb.load` make it."""
 
-    def __init__(self, benchmark: Benchmark) -> None:
+    def __init__(self, benchmark: Benchmark, plan: "Plan | None" = None) -> None:
+        self._live_plan = plan  # lets a notebook's classes be replayed
         self._benchmark = benchmark
         self._manifest = benchmark.manifest
         self._data = benchmark.manifest, benchmark.records
@@ -68,21 +81,81 @@ class Results:
 
         `budget` chooses an earlier checkpoint.
         """
-        settings = self._manifest.settings
-        budget = settings.budget if budget is None else SETTINGS["budget"].convert(budget)
-        return leaderboard(self._at(budget), self.plan, self._metric(metric), settings, budget)
+        return leaderboard(self._snapshot(metric, budget))
+
+    def paired_tests(self, metric: str = "regret", budget: float | None = None) -> pd.DataFrame:
+        """The tests behind the ranks: on each problem, every two policies, the better first."""
+        return paired_tests(self._snapshot(metric, budget))
+
+    def pairwise(self, metric: str = "regret", budget: float | None = None) -> pd.DataFrame:
+        """The probability that each policy beats each rival, over all problems."""
+        return pairwise(self._snapshot(metric, budget))
+
+    def overall(self, budget: float | None = None, reference: str | None = None) -> pd.DataFrame:
+        """One row for each policy: its score and rank over all problems, and its label saving.
+
+        The score spans the last three decades of checkpoints, unless `budget` chooses one.
+        """
+        at = self._snapshot("regret", budget)
+        budgets = self._scored_budgets if budget is None else np.array([at.budget])
+        frame = overall(at, self._regrets, budgets).assign(reference=None)
+        savings = pd.DataFrame(columns=["policy", "bound", "saving", "low", "high"])
+        if reference or (not at.by_labels and DEFAULT_REFERENCE in set(frame["policy"])):
+            frame["reference"] = reference = self._policy(reference or DEFAULT_REFERENCE)
+            until = {
+                key: Curves(checkpoints[kept], values[:, kept])
+                for key, (checkpoints, values) in self._regrets.items()
+                if (kept := checkpoints <= at.budget).any()
+            }
+            savings = efficiency(until, self.plan, reference, None)[1]
+        savings = savings.astype(dict.fromkeys(["saving", "low", "high"], float))
+        names = {name: f"saving_{name}" for name in ("bound", "low", "high")}
+        return frame.join(savings.rename(columns=names).set_index("policy"), on="policy")
+
+    def efficiency(
+        self, reference: str = DEFAULT_REFERENCE, target: float | None = None
+    ) -> pd.DataFrame:
+        """How many times fewer labels than `reference` each policy needs on each problem.
+
+        The regret to reach is `target`, or else that at which the worse of the two ends.
+        """
+        target = None if target is None else TARGET.convert(target)
+        return efficiency(self._regrets, self.plan, self._policy(reference), target)[0]
+
+    def labels_to_reach(self, target: float) -> pd.DataFrame:
+        """The labels from which each policy's mean regret on each problem stays within `target`."""
+        return labels_to_reach(self._regrets, self.plan, TARGET.convert(target))
 
     def __repr__(self) -> str:
-        return terminal.as_text(leaderboards.for_terminal(self.leaderboard(), self._manifest))
+        return terminal.as_text(tables.for_terminal(self._tables()))
 
     def _repr_html_(self) -> str:
-        return leaderboards.for_notebook(self.leaderboard(), self._manifest)
+        return tables.for_notebook(self._tables())
+
+    def _tables(self) -> list[tables.Table]:
+        return [views.leaderboard(self.leaderboard(), self._manifest)]
+
+    @cached_property
+    def _regrets(self) -> dict[tuple[str, str], Curves]:
+        return by_series(self.curves, "regret")
+
+    @property
+    def _scored_budgets(self) -> Array:
+        return scored_budgets(np.unique(self.curves["budget"].to_numpy(float)))
+
+    def _snapshot(self, metric: str, budget: float | None) -> Snapshot:
+        settings = self._manifest.settings
+        at = settings.budget if budget is None else SETTINGS["budget"].convert(budget)
+        return Snapshot(self._at(at), self.plan, self._metric(metric), settings, at)
+
+    def _policy(self, name: str) -> str:
+        return _named("policy", name, self._manifest.policies).name
+
+    def _problem(self, name: str) -> str:
+        return _named("problem", name, self._manifest.problems).name
 
     def _metric(self, name: str) -> Entry:
-        known = {key: entry for entry in self._manifest.metrics for key in (entry.spec, entry.name)}
-        if name not in known:
-            raise InputError("in these results, " + unknown("metric", name, known))
-        return known[name]
+        return _named("metric", name, self._manifest.metrics)
 
     def _at(self, budget: int) -> pd.DataFrame:
         """The finished runs as they stood at a checkpoint."""
@@ -98,6 +171,13 @@ class Results:
         # A stop just at a checkpoint shows only when the policy is next asked.
         ended = then.pop("labels at end") < budget
         return then.assign(status=then["status"].where(ended, "budget"), seconds=float("nan"))
+
+
+def _named(kind: str, name: str, entries: list[Entry]) -> Entry:
+    known = {entry.spec: entry for entry in entries} | {entry.name: entry for entry in entries}
+    if name not in known:
+        raise InputError("in these results, " + unknown(kind, name, known))
+    return known[name]
 
 
 def load(store: str | os.PathLike[str] = DEFAULT_STORE, benchmark: int | None = None) -> Results:

@@ -7,7 +7,19 @@ from typing import Annotated
 import typer
 
 import arb
-from arb.cli import bench, check, describe, export, history, leaderboard, listing, merge, new
+from arb.cli import (
+    bench,
+    check,
+    describe,
+    export,
+    history,
+    leaderboard,
+    listing,
+    merge,
+    new,
+    plot,
+    report,
+)
 from arb.cli.options import say
 from arb.errors import InputError
 
@@ -16,6 +28,8 @@ app.command()(bench.bench)
 app.command("list")(listing.listing)
 app.command()(describe.describe)
 app.command()(leaderboard.leaderboard)
+app.command()(plot.plot)
+app.command()(report.report)
 app.command()(history.history)
 app.command()(export.export)
 app.command()(merge.merge)

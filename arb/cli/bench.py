@@ -54,7 +54,8 @@ def bench(
     """Run policies beside baselines, and print the leaderboard."""
     from arb.api.bench import Options, prepare
     from arb.api.results import Results
-    from arb.cli.output import print_frame, print_leaderboards
+    from arb.api.views import View
+    from arb.cli.output import print_frame, print_view
     from arb.harness.driver import Listener, carry_out
     from arb.render.terminal import progress_bar
 
@@ -72,5 +73,5 @@ def bench(
             say(note)
         print_frame(results.plan[["problem", "policy", "planned", "finished", "missing"]], style)
         return
-    print_leaderboards(results, style)
+    print_view(results, View(), style)
     raise typer.Exit(1 if len(results.failures) else 0)

@@ -1,17 +1,25 @@
-from typing import Annotated
+from typing import Annotated, Literal
 
-from arb.cli.options import DEFAULT_STORE, Benchmark, Format, Store, option
+import typer
+
+from arb.cli.options import DEFAULT_STORE, Benchmark, Format, Reference, Store, option
+
+Views = Literal["problems", "overall", "pairwise", "tests", "efficiency", "labels"]
 
 
 def leaderboard(
     store: Store = DEFAULT_STORE,
     benchmark: Benchmark = None,
-    metrics: Annotated[list[str] | None, option("NAME", "[default: all]", "--metric")] = None,
+    view: Annotated[Views, typer.Option(help="Which statistics.")] = "problems",
+    metrics: Annotated[list[str] | None, option("NAME", "A stored metric.", "--metric")] = None,
     budget: Annotated[str | None, option("N", "An earlier checkpoint.")] = None,
+    reference: Reference = None,
+    target: Annotated[str | None, option("REGRET", "The regret to reach.")] = None,
     style: Format = "table",
 ) -> None:
     """Print the leaderboard of a stored benchmark."""
     from arb.api.results import load
-    from arb.cli.output import print_leaderboards
+    from arb.api.views import View
+    from arb.cli.output import print_view
 
-    print_leaderboards(load(store, benchmark), style, metrics, budget)
+    print_view(load(store, benchmark), View(view, metrics, budget, reference, target), style)

@@ -25,6 +25,10 @@ Format = Annotated[
 Benchmark = Annotated[
     int | None, option("N", "A number from arb history. [default: the latest]", "--benchmark")
 ]
+Reference = Annotated[
+    str | None,
+    option("POLICY", "What savings are against. [default: passive-kernel]", "--reference"),
+]
 
 
 def say(message: str, kind: str = "note") -> None:

@@ -4,36 +4,41 @@ import pandas as pd
 from rich.console import Group
 
 from arb.api.results import Results
+from arb.api.views import View
 from arb.cli.options import say
-from arb.render import leaderboards, terminal
+from arb.render import tables, terminal, views
 from arb.render.formats import WRITERS
+
+_FOR_PEOPLE = {"markdown": tables.as_markdown, "latex": tables.as_latex}
 
 
 def print_frame(frame: pd.DataFrame, style: str) -> None:
     if style == "table":
         terminal.show(terminal.frame_table(frame))
+    elif style in _FOR_PEOPLE:
+        print(_FOR_PEOPLE[style](tables.Table.of(frame)), end="")
     else:
         print(WRITERS[style](frame), end="")
 
 
-def print_leaderboards(
-    results: Results, style: str, metrics: list[str] | None = None, budget: str | None = None
-) -> None:
-    manifest = results._manifest
-    names = metrics or [metric.name for metric in manifest.metrics]
-    boards = [results.leaderboard(name, budget) for name in names]  # type: ignore[arg-type]
-    failures = leaderboards.failure_lines(results.failures)
+def print_view(results: Results, view: View, style: str) -> None:
+    frame, shown = view.of(results)
+    failures = views.failure_lines(results.failures)
     for note in results.notes:
         say(note)
     if style == "table":
-        parts = [
-            part for board in boards for part in ("", leaderboards.for_terminal(board, manifest))
-        ]
+        if view.name == "problems" and results.plan["policy"].nunique() > 1:
+            shown += View("overall", budget=view.budget, reference=view.reference).of(results)[1]
+        terminal.show(tables.for_terminal(shown))
         if failures:
-            parts += ["", terminal.plain("Failures", "bold red"), *map(terminal.plain, failures)]
-        terminal.show(Group(*parts[1:]))
+            terminal.show(
+                Group("", terminal.plain("Failures", "bold red"), *map(terminal.plain, failures))
+            )
     else:
-        print_frame(pd.concat(boards), style)
+        if style in _FOR_PEOPLE:
+            print("\n".join(map(_FOR_PEOPLE[style], shown)), end="")
+        else:
+            print_frame(frame, style)
         for line in failures:
             say(line, "error")
     if failures:

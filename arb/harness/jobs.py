@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from time import perf_counter
-from typing import Any
+from typing import Any, TypeVar
 
 import cloudpickle
 import numpy as np
@@ -23,6 +23,8 @@ from arb.harness.oracle import Oracle
 from arb.harness.recipes import Recipe
 from arb.harness.seeds import instance_keys, stream
 from arb.harness.truth import Truth
+
+J = TypeVar("J", bound=Judge)
 
 
 @dataclass(frozen=True)
@@ -73,33 +75,33 @@ def try_metric(recipe: Recipe) -> None:
 
 
 def perform(job: Job) -> Record:
-    settings = job.settings
-    keys = (
-        settings.seed,
-        job.problem.seed_name,
-        job.problem.instance,
-        job.run,
-        job.policy.seed_name,
-    )
-    with Blame(str(job.problem)):
+    return run_with(job, Judge)[0]
+
+
+def run_with(job: Job, new_judge: type[J]) -> tuple[Record, J]:
+    settings, problem = job.settings, job.problem
+    keys = (settings.seed, problem.seed_name, problem.instance, job.run, job.policy.seed_name)
+    with Blame(str(problem)):
         if job.built is None:
-            truth = Truth(_build_problem(job.problem, settings.seed, job.run))
+            truth = Truth(_build_problem(problem, settings.seed, job.run))
         else:
-            job.problem.load_code()
+            problem.load_code()
             truth = Truth(cloudpickle.loads(job.built))
         task = truth.task(epsilon=settings.epsilon, delta=settings.delta)
         task = _told(task, job.policy, settings.budget)
-        judge = Judge(truth, task, {metric.spec: _build_metric(metric) for metric in job.metrics})
+        judge = new_judge(
+            truth, task, {recipe.spec: _build_metric(recipe) for recipe in job.metrics}
+        )
 
     with Blame(str(job.policy)), _global_state_from(stream("global", *keys)):
         if not job.policy.supports(task):
-            return Record("unsupported", machine=machine())
+            return Record("unsupported", machine=machine()), judge
         policy, seconds = _build_policy(job.policy, task, stream("policy", *keys))
         oracle = Oracle(truth, stream("labels", *keys))
-        run = Run(policy, oracle, judge, settings.budget, job.problem.spec)
+        run = Run(policy, oracle, judge, settings.budget, problem.spec)
         run.seconds = seconds
         stops = [settings.budget] if job.policy.needs_budget else checkpoints(settings.budget)
-        return replace(run.finish(stops), machine=machine())
+        return replace(run.finish(stops), machine=machine()), judge
 
 
 def _told(task: Task, policy: Recipe, budget: int) -> Task:

@@ -104,6 +104,7 @@ def _entry(component: Component, recipe: Recipe) -> Entry:
         code=code,
         versions={plugin.distribution: plugin.version} if plugin and plugin.distribution else {},
         identity=recipe.identity,
+        plugin_files=[file.path for file in recipe.plugin_files],
         higher_is_better=bool(component.trait("higher_is_better")),
     )
 

@@ -28,6 +28,14 @@ def evaluation_points(dim: int, factor: int = 1) -> Array:
     return points
 
 
+def picture_points(dim: int) -> tuple[tuple[int, ...], Array]:
+    """A grid to draw on, and its points. Past two dimensions, the slice through the middle."""
+    shape = (512,) if dim == 1 else (64, 64)
+    points = np.full((math.prod(shape), dim), 0.5)
+    points[:, : len(shape)] = (np.indices(shape).reshape(len(shape), -1).T + 0.5) / shape[0]
+    return shape, points
+
+
 class Truth:
     def __init__(self, problem: Problem) -> None:
         for name in ("dim", "smoothness", "holder_constant", "eta"):
@@ -76,13 +84,8 @@ class Truth:
         return frozen(roc(self.evaluation_eta, self.evaluation_eta))
 
     def facts(self) -> dict[str, Any]:
-        """What reports need to know of the problem, with a sketch of eta.
-
-        Past two dimensions, the sketch is the slice through the middle of the other axes.
-        """
-        shape = (512,) if self.dim == 1 else (48, 48)
-        points = np.full((math.prod(shape), self.dim), 0.5)
-        points[:, : len(shape)] = (np.indices(shape).reshape(len(shape), -1).T + 0.5) / shape[0]
+        """What reports need to know of the problem, with a sketch of eta."""
+        shape, points = picture_points(self.dim)
         return {
             "dim": int(self.dim),
             "smoothness": float(self.problem.smoothness),

@@ -28,13 +28,8 @@ class Roc(NamedTuple):
         return float(np.interp(fpr, self.fpr[last : last + 2], self.tpr[last : last + 2]))
 
     def gap_to(self, optimal: "Roc") -> float:
-        """The largest vertical distance up to the optimal curve, found at a corner of either."""
-        curve, optimal = _without_initial_rise(self), _without_initial_rise(optimal)
-        # A later vertical piece can only be the ranking's. Its foot is among the ranking's
-        # corners, so it does not matter which end np.interp picks in the second line.
-        at_own_corners = np.interp(curve.fpr, *optimal) - curve.tpr
-        at_optimal_corners = optimal.tpr - np.interp(optimal.fpr, *curve)
-        return float(max(at_own_corners.max(), at_optimal_corners.max(), 0))
+        """The largest vertical distance up to the optimal curve."""
+        return widest_gap(self, optimal)[1]
 
 
 def roc(eta: ArrayLike, scores: ArrayLike, weights: ArrayLike | None = None) -> Roc:
@@ -66,6 +61,19 @@ def roc(eta: ArrayLike, scores: ArrayLike, weights: ArrayLike | None = None) -> 
 def regret(eta: ArrayLike, scores: ArrayLike, weights: ArrayLike | None = None) -> float:
     """The largest vertical distance from the ROC curve of `scores` up to that of `eta`."""
     return roc(eta, scores, weights).gap_to(roc(eta, eta, weights))
+
+
+def widest_gap(curve: Roc, optimal: Roc) -> tuple[float, float]:
+    """The false-positive rate at the largest gap, which is at a corner of a curve, and its size."""
+    curve, optimal = _without_initial_rise(curve), _without_initial_rise(optimal)
+    # A later vertical piece can only be the ranking's. Its foot is among the ranking's corners,
+    # so it does not matter which end np.interp picks in the second line.
+    candidates = [
+        (curve.fpr, np.interp(curve.fpr, *optimal) - curve.tpr),
+        (optimal.fpr, optimal.tpr - np.interp(optimal.fpr, *curve)),
+    ]
+    gap, fpr = max((gaps.max(), rates[gaps.argmax()]) for rates, gaps in candidates)
+    return float(fpr), max(float(gap), 0.0)
 
 
 def _without_initial_rise(curve: Roc) -> Roc:

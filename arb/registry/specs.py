@@ -73,6 +73,10 @@ def canonical(name: str, texts: Mapping[str, str]) -> str:
     return f"{name}:{pairs}" if pairs else name
 
 
+def with_alias(spec: str, name: str) -> str:
+    return spec if name == spec else f"{spec}{',' if ':' in spec else ':'}as={as_text(name)}"
+
+
 def as_text(value: Any) -> str | None:
     """A value as it would be typed in a spec, or None for an object that cannot be."""
     if isinstance(value, enum.Enum):

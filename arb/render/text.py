@@ -44,6 +44,22 @@ def printable(text: str) -> str:
     return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
+def pieces(text: str) -> list[str]:
+    """Text cut wherever a line may break, which in a spec is after a comma, a colon or a slash."""
+    return re.split(r"(?<=[,:/ ])(?=\S)", text)
+
+
+def wrapped(text: str, width: int) -> list[str]:
+    lines = [""]
+    for piece in pieces(printable(text)):
+        if lines[-1] and len(lines[-1] + piece.rstrip()) > width:
+            lines.append("")
+        lines[-1] += piece
+    return [
+        line.rstrip()[i : i + width] for line in lines for i in range(0, len(line.rstrip()), width)
+    ]
+
+
 def for_csv(text: str) -> str:
     """A spreadsheet would run a cell that starts like a formula."""
     return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text

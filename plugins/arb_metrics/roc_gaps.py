@@ -11,14 +11,14 @@ class Regret(arb.Metric):
     """The largest vertical gap to the optimal ROC curve. Always computed."""
 
     def __call__(self, outcome: arb.Outcome) -> float:
-        return outcome.roc.gap_to(outcome.optimal_roc)
+        return _without_noise(outcome.roc.gap_to(outcome.optimal_roc))
 
 
 class AucGap(arb.Metric):
     """The area between the optimal ROC curve and the ranking's."""
 
     def __call__(self, outcome: arb.Outcome) -> float:
-        return max(outcome.optimal_roc.auc - outcome.roc.auc, 0)
+        return _without_noise(outcome.optimal_roc.auc - outcome.roc.auc)
 
 
 class TprGap(arb.Metric):
@@ -31,4 +31,9 @@ class TprGap(arb.Metric):
         self.fpr = fpr
 
     def __call__(self, outcome: arb.Outcome) -> float:
-        return max(outcome.optimal_roc.tpr_at(self.fpr) - outcome.roc.tpr_at(self.fpr), 0)
+        return _without_noise(outcome.optimal_roc.tpr_at(self.fpr) - outcome.roc.tpr_at(self.fpr))
+
+
+def _without_noise(gap: float) -> float:
+    """An optimal ranking sums the same numbers in another order, and should still get 0."""
+    return gap if gap > 1e-11 else 0.0

@@ -1,0 +1,106 @@
+"""Policies compared over all problems. One that lacks any run takes no part."""
+
+import itertools
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from arb.analysis import statistics
+from arb.analysis.curves import Curves
+from arb.analysis.leaderboard import Snapshot
+from arb.maths.arrays import Array
+
+# Denser evaluation points could move a regret by this much. In a geometric mean, differences
+# below it would be magnified without limit.
+FLOOR = 5e-4
+
+_COLUMNS = ["policy", "rank", "score", "low", "high", "problems", "failed", "missing", "seconds"]
+
+
+def scored_budgets(checkpoints: Array) -> Array:
+    """The last three decades, from 100 labels."""
+    last = checkpoints.max(initial=0)
+    return np.asarray(checkpoints[checkpoints >= min(max(100, last / 1000), last)])
+
+
+def overall(
+    at: Snapshot, regrets: Mapping[tuple[str, str], Curves], budgets: Array
+) -> pd.DataFrame:
+    """The geometric mean, over problems and `budgets`, of mean regret; or of labels at the stop."""
+    rows, losses = {}, {}
+    seconds = at.runs.groupby("policy")["seconds"].mean()
+    for name, planned in at.plan.groupby("policy", sort=False):
+        policy, tables = str(name), {}
+        for problem in (problem for problem in at.losses if policy in at.losses[problem]):
+            checkpoints, values = regrets[problem, policy]
+            if at.by_labels:
+                tables[problem] = np.exp(at.losses[problem][policy])[:, None]
+            elif np.isin(budgets, checkpoints).all():
+                tables[problem] = values[:, np.isin(checkpoints, budgets)]
+        rows[policy] = {
+            "policy": policy,
+            "problems": len(tables),
+            "failed": planned["failed"].sum(),
+            "missing": (planned["missing"] + planned["unsupported"]).sum(),
+            "seconds": seconds.get(policy, math.nan),
+        }
+        if len(tables) == len(at.losses):
+            score, low, high, losses[policy] = geometric_mean(tables)
+            rows[policy] |= {"score": score, "low": low, "high": high}
+    ranked = [
+        rows.pop(policy) | {"rank": rank} for policy, rank in statistics.ranks(losses).items()
+    ]
+    return pd.DataFrame([*ranked, *rows.values()], columns=_COLUMNS).astype({"rank": "Int64"})
+
+
+def geometric_mean(tables: Mapping[str, Array]) -> tuple[float, float, float, Array]:
+    """The score of runs-by-budgets tables, one for each problem, with its interval.
+
+    The interval is a studentised bootstrap, stratified by problem. Last come the runs' linearised
+    contributions to the log score, a column for each problem, for paired tests.
+    """
+    logs, variances, contributions = [], [], []
+    for problem, table in tables.items():
+        table = statistics.in_blocks(table)
+        runs = len(table)
+        # The first row is the sample itself.
+        weights = np.vstack([np.full(runs, 1 / runs), statistics.resampling_weights(runs, problem)])
+        means = weights @ table
+        logs.append(np.log(means.clip(FLOOR)).mean(axis=1))
+        influence = ((means > FLOOR) / means.clip(FLOOR)) @ table.T / table.shape[1]
+        influence -= (weights * influence).sum(axis=1, keepdims=True)
+        variances.append((weights * influence**2).sum(axis=1) / max(runs - 1, 1))
+        contributions.append(logs[-1][0] + influence[0])
+    log, error = np.mean(logs, axis=0), np.sqrt(np.sum(variances, axis=0)) / len(tables)
+    interval: Any = (math.nan, math.nan)
+    if runs > 1:
+        interval = statistics.studentised(log[0], error[0], log[1:] - log[0], error[1:], runs)
+    score, low, high = np.exp([log[0], *interval])
+    return score, low, high, np.column_stack(contributions)
+
+
+def pairwise(at: Snapshot) -> pd.DataFrame:
+    """The probability that a policy beats a rival on the same instance of a random problem."""
+    by_problem = at.losses.values()
+    policies = [p for p in at.plan["policy"].unique() if all(p in losses for losses in by_problem)]
+    pairs = list(itertools.permutations(policies, 2))
+    columns = ["policy", "rival", "probability", "low", "high"]
+    if not pairs:
+        return pd.DataFrame(columns=columns)
+    observed, resampled = [], np.zeros((statistics.RESAMPLES, len(pairs)))
+    for problem, losses in at.losses.items():
+        wins = np.column_stack([(np.sign(losses[b] - losses[a]) + 1) / 2 for a, b in pairs])
+        wins = statistics.in_blocks(wins)
+        observed.append(wins.mean(axis=0))
+        resampled += statistics.resampling_weights(len(wins), problem) @ wins / len(at.losses)
+    # Resampling a clean sweep finds no doubt, so the exact binomial limit is kept as well.
+    sweep = (statistics.ALPHA / 2) ** (1 / (at.settings.runs * len(at.losses)))
+    rows = []
+    for pair, probability, shares in zip(pairs, np.mean(observed, 0), resampled.T, strict=True):
+        low, high = statistics.percentile_interval(shares, shares, at.settings.runs)
+        low, high = min(low, sweep, probability), max(high, 1 - sweep, probability)
+        rows.append((*pair, probability, low, high))
+    return pd.DataFrame(rows, columns=columns)

@@ -1,0 +1,44 @@
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from arb.cli.options import DEFAULT_STORE, Benchmark, Plugins, Store, option
+
+Kinds = Literal["curves", "ecdf", "stops", "run", "roc", "scores", "labels"]
+Names = list[str] | None
+
+
+def plot(
+    output: Annotated[Path, option("FILE", "A .png, .pdf or .svg file.")],
+    kind: Annotated[Kinds, typer.Argument()] = "curves",
+    problems: Annotated[Names, option("NAME", "Only this. May be repeated.", "--problem")] = None,
+    policies: Annotated[Names, option("NAME", "Only this. May be repeated.", "--policy")] = None,
+    metric: Annotated[
+        str, typer.Option("--metric", metavar="NAME", help="Or a diagnostic.")
+    ] = "regret",
+    targets: Annotated[Names, option("REGRET", "For ecdf. May be repeated.", "--target")] = None,
+    run: Annotated[int, typer.Option(metavar="N", help="Which run to replay.")] = 0,
+    plugins: Plugins = None,
+    store: Store = DEFAULT_STORE,
+    benchmark: Benchmark = None,
+) -> None:
+    """Draw a figure of a stored benchmark.
+
+    curves: a metric against labels. ecdf: the share of regret targets reached. stops: labels at
+    the stop. run: one run, replayed; roc, scores and labels are its three panels.
+    """
+    from arb.api.figures import Choices, figure
+    from arb.api.results import load
+    from arb.render import figures, files
+
+    file_kind = files.kind_of(output, ["png", "pdf", "svg"])
+    choices = Choices(
+        problem=problems,
+        policy=policies,
+        metric=metric,
+        targets=targets,
+        run=run,
+        plugins=plugins or [],
+    )
+    files.write(output, figures.as_bytes(figure(load(store, benchmark), kind, choices), file_kind))

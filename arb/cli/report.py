@@ -1,0 +1,17 @@
+from pathlib import Path
+from typing import Annotated
+
+from arb.cli.options import DEFAULT_STORE, Benchmark, Reference, Store, option
+
+
+def report(
+    output: Annotated[Path, option("FILE.html", "The file to write.")],
+    store: Store = DEFAULT_STORE,
+    benchmark: Benchmark = None,
+    reference: Reference = None,
+) -> None:
+    """Write a report: one HTML file that works offline."""
+    from arb.api import reporting
+    from arb.api.results import load
+
+    reporting.report(load(store, benchmark), output, reference=reference)

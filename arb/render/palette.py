@@ -1,0 +1,42 @@
+"""A colour-blind-safe look for each policy, the same in every figure and in the report."""
+
+import zlib
+from collections.abc import Iterable
+from typing import NamedTuple
+
+# From the palettes of Okabe and Ito, and of Paul Tol. The usual baselines have reserved colours,
+# so that those are the same in everyone's papers.
+_RESERVED = {
+    "smooth-rank": "#0072B2",
+    "active-rank": "#E69F00",
+    "uniform": "#56B4E9",
+    "passive-histogram": "#009E73",
+    "passive-kernel": "#D55E00",
+    "random": "#888888",
+}
+_FREE = ("#CC79A7", "#000000", "#332288", "#999933", "#882255", "#44AA99")
+_MARKERS = "osD^vX"  # for print without colour
+_DASHES = ("dashed", "dotted", "dashdot")
+
+
+class Look(NamedTuple):
+    colour: str
+    marker: str
+    dash: str
+
+
+def looks(policies: Iterable[str]) -> dict[str, Look]:
+    """Any other policy's colour follows from its name, unless that colour is already taken."""
+    chosen = {
+        name: Look(colour, marker, "solid")
+        for (name, colour), marker in zip(_RESERVED.items(), _MARKERS, strict=True)
+    }
+    free: list[int] = []
+    for number, name in enumerate(sorted(set(policies) - set(chosen))):
+        free = free or list(range(len(_FREE)))
+        wish = zlib.crc32(name.encode(errors="replace"))
+        free.remove(slot := min(free, key=lambda slot: (slot - wish) % len(_FREE)))
+        chosen[name] = Look(
+            _FREE[slot], _MARKERS[slot], _DASHES[number // len(_FREE) % len(_DASHES)]
+        )
+    return chosen
