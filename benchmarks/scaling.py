@@ -61,9 +61,8 @@ def reading() -> None:
     board = measure(f"leaderboard {against}")
     report = measure(f"report {against} --output report.html")
     size = Path("report.html").stat().st_size / 1e6
-    print(
-        f"10,000 runs: leaderboard {board.seconds:.1f} s; report {report.seconds:.1f} s, {size:.1f} MB"
-    )
+    print(f"10,000 runs: leaderboard {board.seconds:.1f} s")
+    print(f"  report: {report.seconds:.1f} s, {size:.1f} MB")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """The command line. Each command imports the library only when it runs, to keep --help quick."""
 
+import io
 import os
 import sys
 from typing import Annotated
@@ -50,6 +51,8 @@ def _root(
 
 def main() -> None:
     """Exit with 0 if all is well, 1 if a run or check failed, 2 on bad input, 130 on Ctrl-C."""
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         status = app(prog_name="arb", standalone_mode=False)
         sys.stdout.flush()

@@ -50,7 +50,7 @@ def is_gone(process):
 @posix
 def test_killing_the_driver_loses_nothing_and_leaves_nobody(cli, bench, same_results):
     command, rng = f"{SMALL} --runs 250", random.Random(0)
-    for attempt in range(20):
+    for attempt in range(21):
         before = stored()
         driver = psutil.Popen(
             [*ARB, *command.split()], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
