@@ -49,7 +49,11 @@ def overall(
         }
         if len(tables) == len(at.losses):
             score, low, high, losses[policy] = geometric_mean(tables)
-            rows[policy] |= {"score": score, "low": low, "high": high}
+            rows[policy] |= {
+                "score": score,
+                "low": low,
+                "high": high if at.by_labels else min(high, 1),
+            }
     ranked = [
         rows.pop(policy) | {"rank": rank} for policy, rank in statistics.ranks(losses).items()
     ]

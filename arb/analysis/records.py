@@ -77,3 +77,4 @@ class Replay:
     eta: Array
     scores: Array
     labels: Array  # how many fell in each cell
+    axes: list[tuple[str, list[float]]]  # a feature's name and quartiles, if it has features

@@ -56,6 +56,8 @@ def bench(policies: Specs, problems: Specs | None = None, **options: Unpack[Opti
     plan, how = prepare(policies, problems, options)
     with progress_bar(enabled=not how.debug) as progress:
         results = Results(carry_out(plan, how, Listener(lambda note: None, progress)), plan)
+    for note in results._problem_notes:
+        warnings.warn(note, stacklevel=2)
     if len(failures := results.failures):
         first = failures["error"].iloc[0]
         warnings.warn(f"{len(failures)} runs failed; see .failures. First: {first}", stacklevel=2)

@@ -1,12 +1,15 @@
 """Building one problem or policy, outside a benchmark."""
 
+import warnings
 from collections.abc import Iterable
+from functools import partial
 
 from arb.api.bench import PathLike, as_list
 from arb.contracts.data import Task
 from arb.contracts.roles import Policy, Problem
 from arb.errors import InputError
-from arb.harness.seeds import instance_keys, stream
+from arb.harness.seeds import in_turn, instance_keys, stream
+from arb.harness.truth import instances_of
 from arb.registry.components import Component, resolve_one
 from arb.registry.plugins import Catalogue
 from arb.registry.specs import SpecLike
@@ -17,7 +20,10 @@ Plugins = PathLike | Iterable[PathLike]
 
 def problem(spec: SpecLike, seed: int = 0, *, plugins: Plugins = ()) -> Problem:
     """The instance that run 0 of a benchmark with this seed meets; ``instance=7`` gives run 7's."""
-    return build_problem(resolve_one("problem", spec, catalogue(plugins)), seed)
+    built = build_problem(resolve_one("problem", spec, catalogue(plugins)), seed)
+    for note in getattr(built, "notes", ()):
+        warnings.warn(note, stacklevel=2)
+    return built
 
 
 def policy(spec: SpecLike, task: Task, seed: int = 0, *, plugins: Plugins = ()) -> Policy:
@@ -31,8 +37,9 @@ def catalogue(plugins: Plugins) -> Catalogue:
 
 def build_problem(component: Component, seed: int) -> Problem:
     keys = instance_keys(SETTINGS["seed"].convert(seed), component.seed_name, component.instance, 0)
-    generator = [stream("problem", *keys)] if component.is_random else []
-    built: Problem = component.factory(*generator, **component.arguments)
+    factory = partial(component.factory, **component.arguments)
+    made = [factory(stream("problem", *keys))] if component.is_random else instances_of(factory())
+    built: Problem = in_turn(made, component.instance, run=0)
     return built
 
 

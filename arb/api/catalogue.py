@@ -41,9 +41,7 @@ def kinds_of(spec: str, catalogue: Catalogue) -> list[Kind]:
         return ["suite"]
     if not kinds:
         known = [name for kind in PLURALS for name in catalogue.names(kind)]
-        raise InputError(
-            unknown("policy, problem, metric or suite", name, known) + catalogue.broken_hint()
-        )
+        raise InputError(catalogue.absence("policy, problem, metric or suite", name, known))
     return kinds
 
 
@@ -87,16 +85,21 @@ def _facts(component: Component) -> dict[str, Any]:
             facts = Truth(build_problem(component, seed=0)).facts()
     except Exception as error:
         raise InputError(f"in the problem {component.name}, {summary(error)}") from None
-    instance = f"random; these facts are of instance {component.instance or 0} at seed 0"
-    return {
-        "instances": instance if component.is_random else "one",
+    shown = {
+        "shown for": f"instance {component.instance or 0} at seed 0"
+        if component.is_random
+        else None,
         "dimension": facts["dim"],
         "smoothness (beta)": facts["smoothness"],
         "Hölder constant (C)": facts["holder_constant"],
         "beta and C are": "a true bound" if facts["is_holder"] else "only advice to policies",
         "positive rate": facts["positive_rate"],
         "best AUC": facts["best_auc"],
-    } | ({} if facts["threshold"] is None else {"threshold": facts["threshold"]})
+        "threshold": facts["threshold"],
+        **facts["details"],
+        "warning": "\n".join(facts["notes"]) or None,
+    }
+    return {name: value for name, value in shown.items() if value is not None}
 
 
 def _doc(factory: Any) -> str:

@@ -73,8 +73,13 @@ class Results:
 
     @property
     def notes(self) -> list[str]:
-        """What was left out, and why."""
-        return frames.notes(*self._data)
+        """What was left out, and why; and what the problems have to say, such as rows dropped."""
+        return frames.notes(*self._data) + self._problem_notes
+
+    @property
+    def _problem_notes(self) -> list[str]:
+        facts = self._benchmark.facts
+        return [f"in {name}, {note}" for name in facts for note in facts[name].get("notes", [])]
 
     def leaderboard(self, metric: str = "regret", budget: float | None = None) -> pd.DataFrame:
         """One row for each problem and policy: a mean, its 95% interval and a rank.
@@ -108,6 +113,9 @@ class Results:
                 if (kept := checkpoints <= at.budget).any()
             }
             savings = efficiency(until, self.plan, reference, None)[1]
+            if frame.set_index("policy")["score"].notna()[reference]:
+                own = pd.DataFrame([{"policy": reference, "bound": "", "saving": 1.0}])
+                savings = pd.concat([savings, own])
         savings = savings.astype(dict.fromkeys(["saving", "low", "high"], float))
         names = {name: f"saving_{name}" for name in ("bound", "low", "high")}
         return frame.join(savings.rename(columns=names).set_index("policy"), on="policy")
@@ -119,6 +127,8 @@ class Results:
 
         The regret to reach is `target`, or else that at which the worse of the two ends.
         """
+        if reference == DEFAULT_REFERENCE and reference not in set(self.plan["policy"]):
+            raise InputError(f"{reference} did not run here; name another policy as the reference")
         target = None if target is None else TARGET.convert(target)
         return efficiency(self._regrets, self.plan, self._policy(reference), target)[0]
 

@@ -66,7 +66,8 @@ def bench(
         with progress_bar(enabled=not debug) as progress:
             results = Results(carry_out(plan, how, Listener(say, progress)))
     except KeyboardInterrupt:
-        say("interrupted; finished runs are stored, and the same command takes up the rest")
+        command = "the same command" + " without --fresh" * fresh
+        say(f"interrupted; finished runs are stored, and {command} takes up the rest")
         raise
     if dry_run:
         for note in results.notes:

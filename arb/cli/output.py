@@ -40,6 +40,6 @@ def print_view(results: Results, view: View, style: str) -> None:
         else:
             print_frame(frame, style)
         for line in failures:
-            say(line, "error")
+            say(line, "failed")
     if failures:
         say("for tracebacks, run: arb export --table failures; to debug, add --debug to arb bench")

@@ -15,6 +15,9 @@ class Problem(ABC):
       a box query independent of its count. Both arguments have the shape (n, dim).
     - ``threshold`` and ``sample_values(points, rng)``, for real-valued labels.
     - ``to_features(points)`` and ``from_features(rows)``, between the cube and the user's units.
+      With ``feature_names`` as well, pictures use those units.
+    - ``details``, a dict for ``arb describe``, and ``notes``, sentences shown beside its results.
+    - ``instances``: in a deterministic problem, a sequence of problems that the runs meet in turn.
     """
 
     dim: int

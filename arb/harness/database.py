@@ -21,6 +21,7 @@ _TABLES = (
         series TEXT, run INTEGER, digest TEXT,
         status TEXT NOT NULL, labels INTEGER, metrics TEXT NOT NULL, curve TEXT NOT NULL,
         error TEXT, traceback TEXT, seconds REAL, finished TEXT NOT NULL, machine TEXT NOT NULL,
+        retired INTEGER NOT NULL,
         PRIMARY KEY (series, run, digest))""",
     """members (
         benchmark TEXT, series TEXT, run INTEGER, digest TEXT NOT NULL,

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -16,6 +16,7 @@ from arb.harness.database import opened
 from arb.harness.executors import Call, Executor, in_process, local_workers
 from arb.harness.machine import usable_cores
 from arb.harness.plan import Plan, benchmark_key
+from arb.harness.seeds import in_turn
 from arb.harness.store import Benchmark, RunKey, Store
 from arb.harness.worker import Failure
 
@@ -61,13 +62,15 @@ def carry_out(plan: Plan, how: Execution, listener: Listener) -> Benchmark:
 
     todo = [run for run in plan.runs(how.shard) if run not in reused]
     if reused:
-        listener.note(f"{len(reused):,} runs reused from {path}, {len(todo):,} to compute")
+        listener.note(f"runs reused from {path}: {len(reused):,}; to compute: {len(todo):,}")
     with contextlib.ExitStack() as stack:
         surveys: Surveys = {}
         if todo:
             executor, surveys = stack.enter_context(_ready(plan, todo, how, listener))
         store = Store(stack.enter_context(opened(path, write=True)))
         facts = {name: s.facts for name, s in surveys.items() if isinstance(s, jobs.Survey)}
+        if how.fresh:
+            store.retire(key, todo)
         store.begin(key, manifest, reused, facts)
         if todo:
             ended = 0
@@ -159,7 +162,13 @@ def _records(
 
     def call(series: str, run: int) -> Call:
         policy, problem = plan.pairs[series]
-        built = getattr(surveys[problem.identity], "built", None)
+        built = None
+        if instances := getattr(surveys[problem.identity], "built", None):
+            # Its arguments, which may hold a whole table, need not travel with every run.
+            built, problem = (
+                in_turn(instances, problem.instance, run),
+                replace(problem, pickled=b""),
+            )
         job = jobs.Job(policy, problem, plan.metrics, plan.manifest.settings, run, built)
         return partial(jobs.perform, job)
 

@@ -21,8 +21,8 @@ from arb.harness.loop import Run, checkpoints
 from arb.harness.machine import machine
 from arb.harness.oracle import Oracle
 from arb.harness.recipes import Recipe
-from arb.harness.seeds import instance_keys, stream
-from arb.harness.truth import Truth
+from arb.harness.seeds import in_turn, instance_keys, stream
+from arb.harness.truth import Truth, instances_of
 
 J = TypeVar("J", bound=Judge)
 
@@ -33,7 +33,7 @@ class Survey:
 
     task: Task
     facts: dict[str, Any]
-    built: bytes | None  # a deterministic problem, pickled
+    built: list[bytes]  # the instances of a deterministic problem, pickled
 
 
 @dataclass(frozen=True)
@@ -55,9 +55,9 @@ class Job:
 
 def survey_problem(recipe: Recipe, settings: Settings) -> Survey:
     with Blame(str(recipe)):
-        problem = _build_problem(recipe, settings.seed, run=0)
-        built = None if recipe.is_random else cloudpickle.dumps(problem)
-        truth = Truth(problem)
+        instances = _build_instances(recipe, settings.seed, run=0)
+        built = [] if recipe.is_random else list(map(cloudpickle.dumps, instances))
+        truth = Truth(in_turn(instances, recipe.instance, run=0))
         return Survey(
             truth.task(epsilon=settings.epsilon, delta=settings.delta), truth.facts(), built
         )
@@ -67,11 +67,11 @@ def try_policy(recipe: Recipe, task: Task, budget: int) -> bool:
     """Whether the policy supports the task. Building it lets it refuse its parameters."""
     with Blame(str(recipe)):
         task = _told(task, recipe, budget)
-        return recipe.supports(task) and bool(_build_policy(recipe, task, stream("trial")))
+        return recipe.supports(task) and bool(build_policy(recipe, task, stream("trial")))
 
 
 def try_metric(recipe: Recipe) -> None:
-    _build_metric(recipe)
+    build_metric(recipe)
 
 
 def perform(job: Job) -> Record:
@@ -83,20 +83,21 @@ def run_with(job: Job, new_judge: type[J]) -> tuple[Record, J]:
     keys = (settings.seed, problem.seed_name, problem.instance, job.run, job.policy.seed_name)
     with Blame(str(problem)):
         if job.built is None:
-            truth = Truth(_build_problem(problem, settings.seed, job.run))
+            instances = _build_instances(problem, settings.seed, job.run)
+            truth = Truth(in_turn(instances, problem.instance, job.run))
         else:
             problem.load_code()
             truth = Truth(cloudpickle.loads(job.built))
         task = truth.task(epsilon=settings.epsilon, delta=settings.delta)
         task = _told(task, job.policy, settings.budget)
         judge = new_judge(
-            truth, task, {recipe.spec: _build_metric(recipe) for recipe in job.metrics}
+            truth, task, {recipe.spec: build_metric(recipe) for recipe in job.metrics}
         )
 
     with Blame(str(job.policy)), _global_state_from(stream("global", *keys)):
         if not job.policy.supports(task):
             return Record("unsupported", machine=machine()), judge
-        policy, seconds = _build_policy(job.policy, task, stream("policy", *keys))
+        policy, seconds = build_policy(job.policy, task, stream("policy", *keys))
         oracle = Oracle(truth, stream("labels", *keys))
         run = Run(policy, oracle, judge, settings.budget, problem.spec)
         run.seconds = seconds
@@ -108,26 +109,34 @@ def _told(task: Task, policy: Recipe, budget: int) -> Task:
     return replace(task, budget=budget) if policy.needs_budget else task
 
 
-def _build_problem(recipe: Recipe, seed: int, run: int) -> Problem:
+def _build_instances(recipe: Recipe, seed: int, run: int) -> list[Problem]:
     factory = recipe.open()
     keys = instance_keys(seed, recipe.seed_name, recipe.instance, run)
     with _global_state_from(stream("global", *keys)):
-        problem: Problem = factory(stream("problem", *keys)) if recipe.is_random else factory()
-        return problem
+        return [factory(stream("problem", *keys))] if recipe.is_random else instances_of(factory())
 
 
-def _build_policy(recipe: Recipe, task: Task, rng: np.random.Generator) -> tuple[Policy, float]:
+def build_policy(recipe: Recipe, task: Task, rng: np.random.Generator) -> tuple[Policy, float]:
     factory, started = recipe.open(), perf_counter()
     policy = factory(task, rng)
     seconds = perf_counter() - started
-    if getattr(policy, "needs_budget", False) and not recipe.needs_budget:
-        raise ContractError("needs_budget must be known before it is built; set it on the class")
+    _check_trait(policy, recipe, "needs_budget")
     return policy, seconds
 
 
-def _build_metric(recipe: Recipe) -> Any:
+def build_metric(recipe: Recipe) -> Any:
     with Blame(str(recipe)):
-        return recipe.open()()
+        metric = recipe.open()()
+        _check_trait(metric, recipe, "higher_is_better")
+        return metric
+
+
+def _check_trait(built: object, recipe: Recipe, name: str) -> None:
+    if bool(getattr(built, name, False)) != getattr(recipe, name):
+        raise ContractError(
+            f"{name} is read before it is built; set it on the class, "
+            "and give a function that returns that class a return annotation"
+        )
 
 
 @contextlib.contextmanager

@@ -1,10 +1,7 @@
 """Making recipes, each with an identity that changes whenever its results could."""
 
 import functools
-import inspect
-import site
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -16,7 +13,9 @@ import pandas as pd
 from arb.errors import InputError, summary
 from arb.harness.recipes import HARNESS, Recipe, harness_digest
 from arb.registry.components import Component
+from arb.registry.imports import own_imports, own_imports_of_package
 from arb.registry.sources import (
+    PluginFile,
     digest,
     file_digest,
     is_importable,
@@ -26,7 +25,6 @@ from arb.registry.sources import (
 )
 from arb.registry.specs import as_text
 
-_INSTALLED = (*site.getsitepackages(), site.getusersitepackages())
 _FIRST_SEEN: dict[str, str] = {}  # package digests
 
 
@@ -36,16 +34,12 @@ class Packer:
     def __init__(self) -> None:
         self.harness = harness_digest()
         self._package_digest = functools.cache(package_digest)
+        self._imports = functools.cache(own_imports_of_package)
         self._file_digest = functools.cache(file_digest)
 
     def pack(self, component: Component) -> Recipe:
-        modules = [sys.modules.get(name) for name in sorted(set(_modules(component)))]
-        files = tuple(m.__arb_file__ for m in modules if m and hasattr(m, "__arb_file__"))
-        tops = {
-            m.__name__.partition(".")[0] for m in modules if m and not hasattr(m, "__arb_file__")
-        }
-        tops -= {HARNESS, "__main__", *sys.stdlib_module_names}
-        found = {name: self._package_digest(name) for name in sorted(tops)}
+        files, names = self._code_of(component)
+        found = {name: self._package_digest(name) for name in sorted(names)}
         packages = {name: value for name, value in found.items() if value}
 
         data: dict[Path, str] = {}
@@ -75,6 +69,7 @@ class Packer:
             instance=component.instance,
             is_random=component.is_random,
             needs_budget=bool(component.trait("needs_budget")),
+            higher_is_better=bool(component.trait("higher_is_better")),
             pickled=_pickle(component),
             packages={HARNESS: self.harness} | packages,
             plugin_files=files,
@@ -83,23 +78,29 @@ class Packer:
             reusable=reusable,
         )
 
+    def _code_of(self, component: Component) -> tuple[tuple[PluginFile, ...], set[str]]:
+        """What defines a component, and the user's own packages that it imports, at any depth."""
+        files, names = [], set()
+        for name in sorted(_defining_modules(component) & sys.modules.keys()):
+            if file := getattr(sys.modules[name], "__arb_file__", None):
+                files.append(file)
+                names |= own_imports(file.source)
+            else:
+                names.add(name.partition(".")[0])
+        reached: set[str] = set()
+        while names := names - reached - {HARNESS, "__main__", *sys.stdlib_module_names}:
+            reached |= names
+            names = set().union(*map(self._imports, names))
+        return tuple(files), reached
 
-def _modules(component: Component) -> Iterator[str]:
-    """The modules that define a component, and the user's own modules that those import from."""
+
+def _defining_modules(component: Component) -> set[str]:
     factory = getattr(component.factory, "func", component.factory)
-    defining = {getattr(part, "__module__", "") for part in getattr(factory, "__mro__", [factory])}
+    parts = list(getattr(factory, "__mro__", [factory]))
     for value in component.arguments.values():
-        defining |= {x.__module__ for x in items_of(value) if is_importable(x)}
-    if component.plugin:
-        defining.add(component.plugin.module)
-    yield from defining
-    for name in defining - {"__main__", *sys.stdlib_module_names}:
-        for value in list(getattr(sys.modules.get(name), "__dict__", {}).values()):
-            if inspect.ismodule(value) or inspect.isclass(value) or inspect.isfunction(value):
-                module = inspect.getmodule(value)
-                file = getattr(module, "__file__", None)
-                if module and file and not file.startswith(_INSTALLED):
-                    yield module.__name__
+        parts += filter(is_importable, items_of(value))
+    plugin = [component.plugin.module] if component.plugin else []
+    return {*(getattr(part, "__module__", "") for part in parts), *plugin}
 
 
 def _fingerprint(value: Any) -> str | None:
@@ -107,8 +108,15 @@ def _fingerprint(value: Any) -> str | None:
     if isinstance(value, np.ndarray) and value.dtype.kind != "O":
         return digest([str(value.dtype), value.shape, digest(value.tobytes())])
     if isinstance(value, pd.DataFrame):
-        return digest([str(value.dtypes.to_dict()), value.to_csv()])
+        return digest([str(value.dtypes.to_dict()), _rows_digest(value)])
     return as_text(value)
+
+
+def _rows_digest(frame: pd.DataFrame) -> str:
+    try:
+        return digest(pd.util.hash_pandas_object(frame).to_numpy().tobytes())
+    except TypeError:  # cells that hold lists
+        return digest(frame.to_csv())
 
 
 def _pickle(component: Component) -> bytes:

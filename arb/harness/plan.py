@@ -53,9 +53,7 @@ def make_plan(
         recipe = packer.pack(component)
         known = chosen[kind].setdefault(name, (_entry(component, recipe), recipe))[1]
         if known.identity != recipe.identity and known.pickled != recipe.pickled:
-            raise InputError(
-                f"more than one {kind} is named {name!r}; tell them apart with as=NAME"
-            )
+            raise InputError(f"more than one {kind} is named {name!r}; give each its own as=NAME")
     policies, problems, metrics = (list(chosen[kind].values()) for kind in chosen)
     notes = (
         [f"left out, having no stopping rule: {'; '.join(dict.fromkeys(notes))}"] if notes else []
@@ -105,7 +103,7 @@ def _entry(component: Component, recipe: Recipe) -> Entry:
         versions={plugin.distribution: plugin.version} if plugin and plugin.distribution else {},
         identity=recipe.identity,
         plugin_files=[file.path for file in recipe.plugin_files],
-        higher_is_better=bool(component.trait("higher_is_better")),
+        higher_is_better=recipe.higher_is_better,
     )
 
 

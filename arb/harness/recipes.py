@@ -37,6 +37,7 @@ class Recipe:
     instance: int | None
     is_random: bool
     needs_budget: bool
+    higher_is_better: bool
     pickled: bytes  # the factory, its arguments, and the class method `supports`
     packages: dict[str, str]  # digests of the packages that the worker must have
     plugin_files: tuple[PluginFile, ...]

@@ -7,9 +7,10 @@ import numpy as np
 from arb.analysis.records import Record, Replay
 from arb.contracts.data import Query, Task
 from arb.contracts.roles import Metric, Policy
+from arb.harness.canvas import canvas_for
 from arb.harness.jobs import Job, run_with
 from arb.harness.judge import Judge
-from arb.harness.truth import Truth, picture_points
+from arb.harness.truth import Truth
 from arb.maths.arrays import Array
 
 _BOXES_AT_ONCE = 4096
@@ -38,7 +39,7 @@ class _Watcher(Judge):
     def picture(self) -> Replay | None:
         if self.policy is None:
             return None
-        shape, points = picture_points(self.task.dim)
+        shape, points, axes = canvas_for(self.truth.problem)
         return Replay(
             dim=self.task.dim,
             roc=self.outcome(self.policy.score(self.points.copy()), 0).roc,
@@ -46,6 +47,7 @@ class _Watcher(Judge):
             eta=self.truth.eta(points).reshape(shape),
             scores=np.reshape(self.policy.score(points), shape),
             labels=self.labels,
+            axes=axes,
         )
 
 

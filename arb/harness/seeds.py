@@ -1,8 +1,13 @@
 """Random streams that depend on what is run, and never on order or on the rest of the plan."""
 
+from collections.abc import Sequence
+from typing import TypeVar
+
 import numpy as np
 
 from arb.registry.sources import digest
+
+T = TypeVar("T")
 
 
 def stream(purpose: str, *keys: str | int | None) -> np.random.Generator:
@@ -13,3 +18,7 @@ def stream(purpose: str, *keys: str | int | None) -> np.random.Generator:
 def instance_keys(seed: int, problem: str, pinned: int | None, run: int) -> tuple[int, str, int]:
     """What a problem instance depends on. The policy is absent, so comparisons are paired."""
     return seed, problem, run if pinned is None else pinned
+
+
+def in_turn(instances: Sequence[T], pinned: int | None, run: int) -> T:
+    return instances[(run if pinned is None else pinned) % len(instances)]

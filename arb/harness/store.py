@@ -46,7 +46,8 @@ class Store:
             }
 
     def latest(self, series: str) -> dict[int, str]:
-        query = f"SELECT run, digest FROM results WHERE series = ? AND {SOUND} ORDER BY finished"
+        query = f"""SELECT run, digest FROM results
+            WHERE series = ? AND {SOUND} AND NOT retired ORDER BY finished"""
         return dict(self.db.execute(query, (series,)))
 
     def begin(
@@ -73,6 +74,18 @@ class Store:
                 ((identity, seed, json.dumps(found)) for identity, found in facts.items()),
             )
 
+    def retire(self, benchmark: str, runs: list[RunKey]) -> None:
+        """Stop using these runs' results, so that an interrupted recomputation mixes nothing.
+
+        Earlier benchmarks keep them.
+        """
+        with transaction(self.db):
+            self.db.executemany("UPDATE results SET retired = 1 WHERE series = ? AND run = ?", runs)
+            self.db.executemany(
+                "DELETE FROM members WHERE benchmark = ? AND series = ? AND run = ?",
+                ((benchmark, *run) for run in runs),
+            )
+
     def save(self, benchmark: str, records: Iterable[tuple[RunKey, Record]]) -> None:
         with transaction(self.db):
             for run, record in records:
@@ -83,7 +96,7 @@ class Store:
                     "INSERT OR IGNORE INTO machines VALUES (?, ?)", (machine, record.machine)
                 )
                 self.db.execute(
-                    "REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                    "REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)",
                     (*run, result, *content, record.traceback, record.seconds, now(), machine),
                 )
                 self.db.execute(

@@ -1,6 +1,5 @@
 """A problem with its contract enforced, and the points on which rankings are judged."""
 
-import math
 from functools import cache, cached_property
 from typing import Any
 
@@ -9,6 +8,7 @@ import numpy as np
 from arb.contracts.data import Task
 from arb.contracts.roles import Problem
 from arb.errors import ContractError
+from arb.harness.canvas import canvas_for
 from arb.maths.arrays import Array
 from arb.maths.roc import Roc, roc
 
@@ -26,14 +26,6 @@ def evaluation_points(dim: int, factor: int = 1) -> Array:
         points = qmc.Sobol(dim, rng=0).random(factor * 2**16)
     points.flags.writeable = False
     return points
-
-
-def picture_points(dim: int) -> tuple[tuple[int, ...], Array]:
-    """A grid to draw on, and its points. Past two dimensions, the slice through the middle."""
-    shape = (512,) if dim == 1 else (64, 64)
-    points = np.full((math.prod(shape), dim), 0.5)
-    points[:, : len(shape)] = (np.indices(shape).reshape(len(shape), -1).T + 0.5) / shape[0]
-    return shape, points
 
 
 class Truth:
@@ -85,7 +77,8 @@ class Truth:
 
     def facts(self) -> dict[str, Any]:
         """What reports need to know of the problem, with a sketch of eta."""
-        shape, points = picture_points(self.dim)
+        canvas = canvas_for(self.problem)
+        details = getattr(self.problem, "details", {})
         return {
             "dim": int(self.dim),
             "smoothness": float(self.problem.smoothness),
@@ -94,8 +87,18 @@ class Truth:
             "threshold": None if self.threshold is None else float(self.threshold),
             "positive_rate": float(self.evaluation_eta.mean()),
             "best_auc": self.optimal_roc.auc,
-            "sketch": self.eta(points).reshape(shape).round(5).tolist(),
+            "details": {
+                str(k): x if isinstance(x, int | float) else str(x) for k, x in details.items()
+            },
+            "notes": list(map(str, getattr(self.problem, "notes", ()))),
+            "axes": canvas.axes,
+            "sketch": self.eta(canvas.points).reshape(canvas.shape).round(5).tolist(),
         }
+
+
+def instances_of(problem: Problem) -> list[Problem]:
+    """What the runs of a deterministic problem meet in turn."""
+    return list(getattr(problem, "instances", None) or [problem])
 
 
 def frozen(curve: Roc) -> Roc:

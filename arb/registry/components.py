@@ -19,6 +19,11 @@ from arb.registry.specs import Spec, SpecLike, as_text, canonical, expand
 
 MAX_FILE_BYTES = 2 * 10**9
 
+_POSITIONAL: dict[str, list[list[str]]] = {
+    "policy": [["task", "rng"]],
+    "problem": [["rng"], []],
+    "metric": [[]],
+}
 _ALIAS = Parameter("as", Annotated[str, MinLen(1)], None)
 _INSTANCE = Parameter("instance", Annotated[int, Ge(0)], None)
 
@@ -81,6 +86,7 @@ def _component(kind: Kind, spec: Spec, catalogue: Catalogue, folder: Path) -> Co
     own = parameters_of(factory)
     accepted = {**own, "as": _ALIAS} | ({"instance": _INSTANCE} if kind == "problem" else {})
     try:
+        _check_signature(kind, factory)
         for key in spec.params.keys() - accepted.keys() - {"task", "rng"}:
             if key in inspect.signature(factory).parameters:
                 raise InputError(f"{key} is not keyword-only; put a * before it in the signature")
@@ -115,6 +121,16 @@ def _component(kind: Kind, spec: Spec, catalogue: Catalogue, folder: Path) -> Co
         instance=instance,
         plugin=plugin,
     )
+
+
+def _check_signature(kind: Kind, factory: Factory) -> None:
+    forms = _POSITIONAL[kind]
+    for form in forms:
+        with contextlib.suppress(TypeError):
+            inspect.signature(factory).bind(*form, **dict.fromkeys(parameters_of(factory)))
+            return
+    wanted = ", ".join([*forms[0], "*", "parameters..."])
+    raise InputError(f"the signature does not fit; a {kind} is made by a factory({wanted})")
 
 
 def _default(parameter: Parameter) -> Any:

@@ -52,7 +52,8 @@ class Catalogue:
         """Refuse to go on without a plugin file that the user named."""
         for plugin in self.plugins:
             if plugin.error and not plugin.distribution:
-                raise InputError(f"the plugin {plugin} cannot be loaded: {plugin.error}")
+                hint = "; code in several files must be a package" * ("No module" in plugin.error)
+                raise InputError(f"the plugin {plugin} cannot be loaded: {plugin.error}{hint}")
         return self
 
     def names(self, kind: Kind) -> list[str]:
@@ -66,14 +67,19 @@ class Catalogue:
         if len(claimants) > 1:
             raise InputError(self._clash(kind, name))
         if not claimants:
-            raise InputError(unknown(kind, name, self.names(kind)) + self.broken_hint())
+            raise InputError(self.absence(kind, name, self.names(kind)))
         return claimants[0].provides[kind][name], claimants[0]
 
-    def broken_hint(self) -> str:
-        broken = [
-            f"{plugin} did not load: {plugin.error}" for plugin in self.plugins if plugin.error
-        ]
-        return f" (the plugin {'; '.join(broken)})" if broken else ""
+    def absence(self, what: str, name: str, known: list[str]) -> str:
+        """Why `name` may not have been found."""
+        missing = f"there is no {what} {name!r}"
+        if kinds := [kind for kind in PLURALS if name in self.names(kind)]:
+            return f"{missing}, but there is such a {kinds[0]}; use --{kinds[0]}"
+        if name.endswith(".py"):
+            return f"{missing}; load a file with --plugin, and give the name that it registers"
+        if broken := [f"{p} did not load: {p.error}" for p in self.plugins if p.error]:
+            return f"{missing}, perhaps since the plugin {'; '.join(broken)}"
+        return unknown(what, name, known)
 
     def warnings(self) -> list[str]:
         return [f"the plugin {p} did not load: {p.error}" for p in self.plugins if p.error] + [

@@ -49,7 +49,9 @@ def spec(target: SpecLike, /, **params: Any) -> Spec:
     if isinstance(target, Spec):
         return Spec(target.target, {**target.params, **params})
     if not (isinstance(target, str) or callable(target)):
-        raise InputError(f"a spec is a name, a class or a function, not a {type(target).__name__}")
+        raise InputError(
+            f"a spec is a name, a class or a function that builds something, not {target!r:.40}"
+        )
     return Spec(target, params)
 
 

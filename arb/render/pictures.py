@@ -6,19 +6,22 @@ from matplotlib.axes import Axes
 from arb.analysis.records import Replay
 from arb.maths.arrays import Array
 from arb.maths.roc import widest_gap
-from arb.render.figures import tidy
+from arb.render.figures import literal, tidy
 from arb.render.text import number
+
+Features = list[tuple[str, list[float]]]  # names, and the values at evenly spaced ticks
 
 _MOST_CORNERS = 4000
 
 
-def problem(ax: Axes, eta: Array, dim: int) -> None:
+def problem(ax: Axes, eta: Array, dim: int, features: Features) -> None:
     if eta.ndim == 1:
         ax.plot(_middles(eta), eta, color="black", linewidth=1.2)
         ax.set_xlim(0, 1)
         tidy(ax, "", "$x$", "η")
     else:
         _heatmap(ax, eta, "η", "middle slice" * (dim > 2))
+    _in_units(ax, features)
 
 
 def roc(ax: Axes, run: Replay, colour: str) -> None:
@@ -51,6 +54,7 @@ def scores(ax: Axes, run: Replay, colour: str) -> None:
         )
         if np.ptp(run.eta) > 1e-9:
             ax.contour(x, x, run.eta.T, levels=5, colors="white", linewidths=0.7)
+        _in_units(ax, run.axes)
         return
     lines = ax.plot(x, run.eta, color="black", linewidth=1, label="η")
     # Only the scores' order counts, so they get their own axis unless they estimate eta.
@@ -66,15 +70,33 @@ def scores(ax: Axes, run: Replay, colour: str) -> None:
     ax.legend(handles=lines, frameon=False, fontsize="small")
     ax.set_xlim(0, 1)
     tidy(ax, "η and the scores", "$x$", "η")
+    _in_units(ax, run.axes)
 
 
 def labels(ax: Axes, run: Replay, colour: str) -> None:
     if run.dim > 1:
         _heatmap(ax, run.labels, "labels in each cell", "Where the labels went", least=0)
+        _in_units(ax, run.axes[:1])
+        if run.axes:
+            ax.set_ylabel(literal(f"{run.axes[1][0]}, on the cube's scale"))
         return
     ax.stairs(run.labels, np.linspace(0, 1, len(run.labels) + 1), fill=True, color=colour)
     ax.set_xlim(0, 1)
     tidy(ax, "Where the labels went", "$x$", f"labels in each of {len(run.labels)} bins")
+    _in_units(ax, run.axes)
+
+
+def _in_units(ax: Axes, features: Features) -> None:
+    for axis, (name, ticks) in zip((ax.xaxis, ax.yaxis), features, strict=False):
+        axis.set_ticks(np.linspace(0, 1, len(ticks)), map(_short, ticks), fontsize="small")
+        axis.set_label_text(literal(name))
+
+
+def _short(value: float) -> str:
+    for size, suffix in ((1e6, "M"), (1e3, "k")):
+        if abs(value) >= max(size, 1e4):
+            return f"{value / size:.3g}{suffix}"
+    return f"{value:.4g}"
 
 
 def _middles(values: Array) -> Array:

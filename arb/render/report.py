@@ -98,7 +98,9 @@ def _rounded(values: pd.Series) -> list[float | None]:
 
 def _picture(facts: dict[str, Any]) -> str:
     figure = Figure((3.6, 2.5), layout="constrained")
-    pictures.problem(figure.add_subplot(), np.array(facts["sketch"]), facts["dim"])
+    pictures.problem(
+        figure.add_subplot(), np.array(facts["sketch"]), facts["dim"], facts.get("axes", [])
+    )
     return (
         "data:image/png;base64," + base64.b64encode(figures.as_bytes(figure, "png", 150)).decode()
     )
@@ -111,7 +113,12 @@ def _origins(provenance: pd.DataFrame) -> dict[str, str]:
         time[:19].replace("T", " ") for time in provenance["finished"].agg(["min", "max"])
     )
     names = [name for name in provenance.columns if "." in name or name in ("host", "platform")]
-    values = {name.replace(".", " of ", 1): provenance[name].dropna().unique() for name in names}
+    values = {
+        name.replace("code.", "digest.", 1).replace(".", " of ", 1): provenance[name]
+        .dropna()
+        .unique()
+        for name in names
+    }
     return {"computed": f"{first} to {last} UTC"} | {
         k: ", ".join(v[:20]) for k, v in values.items()
     }

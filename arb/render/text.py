@@ -28,7 +28,7 @@ def number(value: float, digits: int = 3) -> str:
     exponent = math.floor(math.log10(abs(float(f"{value:.{digits - 1}e}"))))
     if -5 <= exponent < 6:
         return f"{value:.{max(digits - 1 - exponent, 0)}f}"
-    return re.sub(r"e\+?(-?)0*", r"e\1", f"{value:.{digits - 1}e}")
+    return re.sub(r"e\+?(-?)0*", r"e\1", f"{value:.{max(digits - 1, 2 * (exponent > 0))}e}")
 
 
 def cell(value: Any) -> str:

@@ -70,8 +70,8 @@ def overall(frame: pd.DataFrame, manifest: Manifest, budgets: Array | None) -> T
         return (
             {"rank": cell(row["rank"]) or "-", "policy": row["policy"]}
             | {"score": number(row["score"]), "95% interval": _interval(row["low"], row["high"])}
-            | ({"saving": "1" if row["policy"] == reference else saving} if reference else {})
-            | {"time": _duration(row["seconds"]), "note": note}
+            | ({"saving": saving} if reference else {})
+            | {"note": note}
         )
 
     if budgets is None:
@@ -80,7 +80,7 @@ def overall(frame: pd.DataFrame, manifest: Manifest, budgets: Array | None) -> T
         span = " to ".join(dict.fromkeys(f"{end:,.0f}" for end in [*budgets[:1], *budgets[-1:]]))
         legend = (
             f"Score: the geometric mean of mean regret (at least {FLOOR:g}) over the problems, "
-            f"at {span} labels; lower is better."
+            f"at {span or 'any number of'} labels; lower is better."
         )
     if reference:
         legend += f" Saving: how many times fewer labels than {reference} reach the same regret."
@@ -129,8 +129,8 @@ def labels_to_reach(frame: pd.DataFrame) -> Table:
         return {
             "problem": row["problem"],
             "policy": row["policy"],
-            "labels": _bounded(row["labels"], row["bound"], digits=3),
-            "95% interval": _interval(row["low"], row["high"]),
+            "labels": _bounded(row["labels"], row["bound"], digits=1),
+            "95% interval": _interval(row["low"], row["high"], digits=1),
         }
 
     legend = ">= marks a target that was not reached within the budget."

@@ -6,6 +6,7 @@ import numpy as np
 
 from arb.contracts.data import Outcome, Query
 from arb.contracts.roles import Metric
+from arb.harness.jobs import build_metric
 from arb.harness.judge import Judge, metric_value
 from arb.harness.recipes import Recipe
 from arb.harness.seeds import stream
@@ -22,6 +23,11 @@ _RANKINGS: dict[str, Callable[[Array, Array], Array]] = {  # of eta and some noi
     "constant": lambda eta, noise: np.full(len(eta), 0.5),
     "reversed": lambda eta, noise: 1 - eta,
 }
+
+
+def builds(recipe: Recipe) -> None:
+    """It is called as factory(**params), and must return something that takes an Outcome."""
+    demand(callable(build_metric(recipe)), "what it returns cannot be called")
 
 
 def finite(recipe: Recipe) -> None:
@@ -42,7 +48,7 @@ def deterministic(recipe: Recipe) -> None:
 
 def best_at_the_optimum(recipe: Recipe) -> None:
     """If a larger value is better, set higher_is_better = True on the class."""
-    sign = -1 if getattr(recipe.open()(), "higher_is_better", False) else 1
+    sign = -1 if recipe.higher_is_better else 1
     tables = _values(recipe)
     if all(len(set(values.values())) == 1 for values in tables):
         raise Skip("it does not judge the ranking")
@@ -54,7 +60,7 @@ def best_at_the_optimum(recipe: Recipe) -> None:
             )
 
 
-CHECKS = (finite, deterministic, best_at_the_optimum)
+CHECKS = (builds, finite, deterministic, best_at_the_optimum)
 
 
 def _values(recipe: Recipe, labels: int = 1000) -> list[dict[str, float]]:

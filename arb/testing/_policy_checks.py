@@ -8,7 +8,8 @@ import numpy as np
 
 from arb.analysis.statistics import breaks_promise
 from arb.contracts.data import Query, Task
-from arb.contracts.roles import Policy, Problem
+from arb.contracts.roles import Problem
+from arb.harness.jobs import build_policy
 from arb.harness.judge import Judge
 from arb.harness.loop import Run, checkpoints
 from arb.harness.oracle import Oracle, check_query
@@ -26,9 +27,15 @@ _PROMISE_RUNS = 24
 _PROMISE_SECONDS = 30
 
 
+def builds(recipe: Recipe) -> None:
+    """It is called as factory(task, rng, **params), and needs ask, tell and score."""
+    _Trial(recipe, _ramp(recipe))
+
+
 def queries(recipe: Recipe) -> str | None:
     """A batch may have been rounded down to nothing, or a box may stick out of the cube."""
-    asked = _Trial(recipe, _ramp(recipe)).steps()
+    asked = list(_Trial(recipe, _ramp(recipe)).steps())
+    demand(asked, "its first ask returned None, as one without a return statement does")
     if any(query.counts.sum() > limit for query, limit in zip(asked, _LIMITS, strict=False)):
         return "some queries pass the limit, so checkpoints will see fewer labels than they could"
     return None
@@ -85,9 +92,10 @@ def constant_labels(recipe: Recipe) -> None:
 
 def learns(recipe: Recipe) -> str:
     """tell may ignore the labels, or score may be reversed: higher means likelier positive."""
-    trials = (_Trial(recipe, Wave(_ramp(recipe).dim, slope=slope)) for slope in (0.6, -0.6))
+    trials = [_Trial(recipe, Wave(_ramp(recipe).dim, slope=slope)) for slope in (0.6, -0.6)]
     regret = max(trial.regret_after(checkpoints(_BUDGET)) for trial in trials)
-    finding = f"regret {regret:.2g} on a ramp after {_BUDGET:,} labels; a constant score has 0.3"
+    spent = max(trial.spent for trial in trials)
+    finding = f"regret {regret:.2g} on a ramp after {spent:,} labels; a constant score has 0.3"
     demand(regret <= 0.15, finding)
     return finding
 
@@ -119,7 +127,7 @@ def keeps_its_promise(recipe: Recipe) -> str:
 
 
 CHECKS = (
-    *(queries, scores_without_labels, scoring_changes_nothing, seeded, global_random_state),
+    *(builds, queries, scores_without_labels, scoring_changes_nothing, seeded, global_random_state),
     *(dimensions, constant_labels, learns, keeps_its_promise),
 )
 
@@ -138,7 +146,7 @@ class _Trial:
         if not recipe.supports(self.task):
             raise Skip(f"it does not support {self.task}")
         self.oracle = Oracle(Truth(problem), stream("check labels", seed))
-        self.policy: Policy = recipe.open()(self.task, stream("check policy", seed))
+        self.policy, _ = build_policy(recipe, self.task, stream("check policy", seed))
         corners = np.repeat([[0.0], [1.0]], problem.dim, axis=1)
         self.points = np.vstack([corners, stream("check points").random((200, problem.dim))])
 
@@ -170,7 +178,7 @@ class _Trial:
         run = Run(self.policy, self.oracle, judge, self.budget, "of this check")
         for checkpoint in stops:
             run.advance(checkpoint)
-        self.ended = run.ended
+        self.ended, self.spent = run.ended, run.spent
         judge.measure(self.policy, run.spent)  # for its checks of the diagnostics
         outcome = judge.outcome(self.policy.score(judge.points.copy()), run.spent)
         return outcome.roc.gap_to(outcome.optimal_roc)

@@ -8,11 +8,16 @@ from scipy import stats
 
 from arb.harness.recipes import Recipe
 from arb.harness.seeds import instance_keys, stream
-from arb.harness.truth import Truth, evaluation_points, finite_vector
+from arb.harness.truth import Truth, evaluation_points, finite_vector, instances_of
 from arb.maths.arrays import Array
 from arb.testing._verdicts import Skip, demand, global_state_untouched
 
 _ROUNDING = 1e-9
+
+
+def builds(recipe: Recipe) -> None:
+    """It is called as factory(rng, **params), or without rng, and needs eta, dim, beta and C."""
+    next(_instances(recipe))
 
 
 def shapes(recipe: Recipe) -> None:
@@ -127,13 +132,23 @@ def features(recipe: Recipe) -> None:
         demand(same, "rows change on a round trip through the cube")
 
 
-CHECKS = (shapes, in_range, deterministic, holder_bound, box_means, labels_match_eta, features)
+CHECKS = (
+    builds,
+    shapes,
+    in_range,
+    deterministic,
+    holder_bound,
+    box_means,
+    labels_match_eta,
+    features,
+)
 
 
 def _instances(recipe: Recipe) -> Iterator[Truth]:
     for run in range(3 if recipe.is_random else 1):
         keys = instance_keys(0, recipe.seed_name, recipe.instance, run)
-        yield Truth(recipe.open()(*[stream("problem", *keys)] * recipe.is_random))
+        made = recipe.open()(*[stream("problem", *keys)] * recipe.is_random)
+        yield from map(Truth, instances_of(made)[:3])
 
 
 def _points(truth: Truth) -> Array:

@@ -87,6 +87,12 @@ def run_checks(
                     ("failed", result.message) if isinstance(result, Failure) else result
                 )
     rows = [(*key, *verdicts[key]) for key in planned]
+    # What cannot be built fails every check, and only the first gives the cause.
+    unbuilt = {key[:2] for key in planned if key[2] == "builds" and verdicts[key][0] == "failed"}
+    rows = [
+        (*row[:3], "skipped", "") if row[:2] in unbuilt and row[2] != "builds" else row
+        for row in rows
+    ]
     return pd.DataFrame(rows, columns=["spec", "kind", "check", "status", "message"])
 
 

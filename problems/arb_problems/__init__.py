@@ -8,8 +8,9 @@ from arb_problems.bumps import Bumps
 from arb_problems.field import field
 from arb_problems.piecewise import piecewise
 from arb_problems.random_walk import random_walk
+from arb_problems.real import credit_default, power_plant
 from arb_problems.shapes import plateau, ramp, rare, sine
-from arb_problems.table import Table
+from arb_problems.table import home_credit, table
 
 
 @arb.hookimpl
@@ -23,7 +24,10 @@ def arb_register_problems() -> dict[str, Callable[..., arb.Problem]]:
         "random-walk": random_walk,
         "rare": rare,
         "sine": sine,
-        "table": Table,
+        "table": table,
+        "home-credit": home_credit,
+        "credit-default": credit_default,
+        "power-plant": power_plant,
     }
 
 

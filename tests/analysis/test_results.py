@@ -108,7 +108,7 @@ def test_label_savings_have_their_closed_form(invented):
         {(p, name): power_law(s) for p in "pq" for name, s in scales.items()}, BUDGETS
     )
     assert results.efficiency()["saving"].tolist() == pytest.approx([4, 1 / 9] * 2)
-    assert results.overall()["saving"].tolist() == pytest.approx([4, np.nan, 1 / 9], nan_ok=True)
+    assert results.overall()["saving"].tolist() == pytest.approx([4, 1, 1 / 9])
     assert results.efficiency("better", target=0.05)["saving"].tolist()[:2] == pytest.approx(
         [1 / 4, 1 / 36]
     )

@@ -28,6 +28,7 @@ def test_a_plugin_file_joins_the_leaderboard(cli, plugin):
     [
         ("--policy smoth-rank", "did you mean 'smooth-rank'?"),
         ("--policy smooth-rank:windw=1", "did you mean 'window'?"),
+        ("--policy sine", "use --problem"),
         ("--suite quik", "did you mean 'quick'?"),
         ("--suite absent.toml", "cannot read the suite"),
         ("--metric auc", "no metric 'auc'"),
@@ -50,7 +51,7 @@ def test_a_plugin_file_joins_the_leaderboard(cli, plugin):
         ("--problem field:dim=40", "at most 6"),
         ("--problem bumps:dim=6,tiles=9", "the limit of 4096"),
         ("--problem piecewise:means=0+0", "no ROC curve"),
-        ("--problem table", "path is required"),
+        ("--problem table", "label is required"),
         ("--problem table:path=absent.csv,label=y,features=x", "cannot read absent.csv"),
         ("--problem table:path=data.csv,label=z,features=x", "no column 'z'"),
         ("--plugin absent.py", "cannot read the plugin file"),

@@ -1,11 +1,13 @@
 import os
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
 
 import arb
 from arb.api.bench import prepare
+from arb.harness.store import Store
 
 LOGGED = """
 from pathlib import Path
@@ -71,6 +73,15 @@ def test_failed_runs_are_kept_and_tried_again(work):
     )
 
 
+def test_an_interrupted_recomputation_is_not_mixed_with_the_old_results(work, monkeypatch):
+    work("--policy logged --runs 4")
+    with monkeypatch.context() as patch:
+        patch.setattr(Store, "save", lambda *_: signal.raise_signal(signal.SIGINT))
+        work("--policy logged --runs 4 --fresh", status=130)
+    assert arb.load().plan["missing"].item() == 4
+    assert work("--policy logged --runs 4") == (1, 4)
+
+
 def test_a_dry_run_writes_nothing(work):
     assert work("--policy logged --dry-run") == (0, 0)
     assert not Path("arb-results.sqlite").exists()
@@ -112,15 +123,21 @@ def test_a_data_file_counts_by_its_bytes():
 
 def test_any_file_of_the_package_or_of_a_local_helper_counts(plugin, monkeypatch):
     Path("library/some_package").mkdir(parents=True)
-    plugin("import some_helper", "library/some_package/__init__.py")
-    Path("library/some_helper.py").touch()
+    plugin("from some_helper import LIMIT", "library/some_package/__init__.py")
+    Path("library/some_helper.py").write_text("LIMIT = 1\ndef later(): import some_constants")
+    Path("library/some_constants.py").touch()
     monkeypatch.syspath_prepend("library")
     policy = __import__("some_package").Slabs
     seen = [keys(policy), keys(policy)]
-    for name in ("some_package/other.py", "some_package/weights.npy", "some_helper.py"):
+    for name in (
+        "some_package/other.py",
+        "some_package/weights.npy",
+        "some_constants.py",
+        "some_helper.py",
+    ):
         Path("library", name).write_text("1")
         seen.append(keys(policy))
-    assert seen[0] == seen[1] and len(set().union(*seen)) == 4
+    assert seen[0] == seen[1] and len(set().union(*seen)) == 5
 
 
 def test_objects_that_may_hold_code_are_never_reused(plugin):

@@ -23,6 +23,7 @@ HOLDER = st.one_of(
     st.sampled_from(["ramp", "ramp:dim=3", "sine", "sine:periods=3.3", "rare", "plateau"]),
 )
 EVERY_FAMILY = [
+    *("credit-default", "credit-default:features=LIMIT_BAL+PAY_AMT1", "power-plant"),
     *("bumps", "bumps:beta=0.5,dim=2", "bumps:beta=0.8,dim=3", "field:beta=0.5", "field:dim=2"),
     *("field:beta=0.5,dim=3", "piecewise", "piecewise:dim=2,means=0.1+0.5+0.7+0.3", "plateau"),
     *("ramp", "ramp:dim=2", "random-walk", "random-walk:shape=steps,stay=0.9", "rare", "sine"),
@@ -58,7 +59,9 @@ def test_the_declared_bound_is_true_and_close(spec, seed):
     assert found >= problem.holder_constant / 2 or problem.smoothness < 0.5
 
 
-@given(HOLDER | st.sampled_from([*EVERY_FAMILY, "bumps:dim=6", "field:dim=6,height=0.48"]), SEEDS)
+@given(
+    HOLDER | st.sampled_from([*EVERY_FAMILY[3:], "bumps:dim=6", "field:dim=6,height=0.48"]), SEEDS
+)
 def test_eta_keeps_away_from_0_and_1(spec, seed):
     problem = arb.problem(spec, seed)
     points = np.random.default_rng(seed).uniform(-0.05, 1.05, (5000, problem.dim)).clip(0, 1)

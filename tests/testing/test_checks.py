@@ -71,6 +71,10 @@ def too_early(self, limit):
 
 # For each check: a sound plugin, and the change that breaks it.
 BROKEN = [
+    ("builds", Halves, {"__init__": lambda s, task, rng: setattr(s, "needs_budget", True)}),
+    ("builds", Bowl, {"threshold": 1, "sample_values": property()}),
+    ("builds", Area, {"__init__": lambda s: setattr(s, "higher_is_better", False)}),
+    ("queries", Halves, {"ask": lambda s, limit: None}),
     ("queries", Halves, {"ask": lambda s, limit: arb.Query([[0.5]], limit // 2)}),
     (
         "scores-without-labels",
@@ -123,21 +127,22 @@ def test_the_sound_plugins_pass_and_no_check_lacks_a_broken_one(base):
     "spec",
     [
         *(name for kind in ("policy", "problem", "metric") for name in CATALOGUE.names(kind)),
+        "credit-default:features=LIMIT_BAL+PAY_AMT1",
         *("bumps:beta=0.5,dim=3", "field:beta=0.3,dim=2", "random-walk:shape=steps"),
     ],
 )
 def test_every_built_in_passes(spec):
     if spec == "sklearn":
         spec += ":estimator=sklearn.linear_model.LogisticRegression,sampling=uncertainty"
-    if spec == "table":
+    if spec in ("table", "home-credit"):
         np.savetxt(
             "t.csv",
             [(i // 2, i % 7 < i / 9) for i in range(60)],
             delimiter=",",
-            header="x,y",
+            header="x,TARGET",
             comments="",
         )
-        spec += ":path=t.csv,label=y,features=x"
+        spec += ":path=t.csv,features=x" + ",label=TARGET" * (spec == "table")
     report = arb.testing.check(spec, skip=["learns"] * (spec == "random"), debug=True)
     assert (report["status"] == "passed").sum() >= 3
     if spec in ("smooth-rank", "active-rank", "uniform", "naive-rank"):
