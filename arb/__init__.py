@@ -10,6 +10,7 @@ __version__: str
 
 if TYPE_CHECKING:
     from arb.api.bench import bench as bench
+    from arb.api.build import complexity as complexity
     from arb.api.build import policy as policy
     from arb.api.build import problem as problem
     from arb.api.figures import plot as plot
@@ -27,6 +28,9 @@ if TYPE_CHECKING:
     from arb.contracts.roles import Problem as Problem
     from arb.errors import InputError as InputError
     from arb.maths.arrays import Array as Array
+    from arb.maths.certificate import Certificate as Certificate
+    from arb.maths.certificate import certificate as certificate
+    from arb.maths.complexity import gap as gap
     from arb.maths.kl import kl_interval as kl_interval
     from arb.maths.roc import Roc as Roc
     from arb.maths.roc import regret as regret
@@ -35,7 +39,7 @@ if TYPE_CHECKING:
 
 _EXPORTS = {
     "api.bench": ["bench"],
-    "api.build": ["policy", "problem"],
+    "api.build": ["complexity", "policy", "problem"],
     "api.figures": ["plot"],
     "api.reporting": ["report"],
     "api.results": ["Results", "history", "load"],
@@ -44,6 +48,8 @@ _EXPORTS = {
     "contracts.roles": ["Metric", "Policy", "Problem"],
     "errors": ["InputError"],
     "maths.arrays": ["Array"],
+    "maths.certificate": ["Certificate", "certificate"],
+    "maths.complexity": ["gap"],
     "maths.kl": ["kl_interval"],
     "maths.roc": ["Roc", "regret", "roc"],
     "registry.specs": ["spec"],

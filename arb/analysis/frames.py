@@ -7,22 +7,22 @@ from typing import Any
 
 import pandas as pd
 
-from arb.analysis.records import FAILED, FINISHED, Entry, Manifest, Record
+from arb.analysis.records import AUDIT_FACTS, FAILED, FINISHED, Entry, Manifest, Record
 
 Records = Mapping[str, Mapping[int, Record]]  # by series key, then by run
 
 _KEYS = ["policy", "problem", "seed", "run"]
-FIXED_COLUMNS = (*_KEYS, "status", "labels", "seconds", "error", "budget")
+FIXED_COLUMNS = (*_KEYS, "status", "labels", "seconds", "error", "budget", *AUDIT_FACTS)
 FIXED_PREFIXES = ("policy.", "problem.", "diag.")
 
 
 def runs(manifest: Manifest, records: Records) -> pd.DataFrame:
-    metrics = manifest.metrics
+    stored = [*(metric.spec for metric in manifest.metrics), *AUDIT_FACTS]
     rows = [
-        (*keys, r.status, r.labels, r.seconds, *(r.metrics.get(m.spec) for m in metrics), r.error)
+        (*keys, r.status, r.labels, r.seconds, *map(r.metrics.get, stored), r.error)
         for keys, r in _attempts(manifest, records)
     ]
-    names = [metric.name for metric in metrics]
+    names = [*(metric.name for metric in manifest.metrics), *AUDIT_FACTS]
     frame = pd.DataFrame(rows, columns=[*_KEYS, "status", "labels", "seconds", *names, "error"])
     frame = frame.astype(dict.fromkeys(["seconds", *names], float))
     frame["labels"] = pd.to_numeric(frame["labels"])

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from arb.analysis import statistics
+from arb.analysis import audit, statistics
 from arb.analysis.records import Entry, Settings
 from arb.maths.arrays import Array
 
@@ -52,9 +52,22 @@ class Snapshot:
                 values = runs[self.metric.name].to_numpy(float)
                 values = values.clip(RESOLUTION) if self.metric.spec == "regret" else values
                 losses[problem][policy] = -values if self.metric.higher_is_better else values
-            elif _kept_promise(runs, self.settings):
+            else:
                 losses[problem][policy] = np.log(runs["labels"].to_numpy(float).clip(1))
         return losses
+
+    @cached_property
+    def tiers(self) -> dict[str, dict[str, int]]:
+        """By problem and policy: what a rank follows before it follows the losses."""
+        return {
+            problem: {
+                policy: audit.tier(self.series[problem, policy], self.settings)
+                if self.by_labels
+                else audit.SOUND
+                for policy in policies
+            }
+            for problem, policies in self.losses.items()
+        }
 
 
 def leaderboard(at: Snapshot) -> pd.DataFrame:
@@ -72,17 +85,18 @@ def leaderboard(at: Snapshot) -> pd.DataFrame:
                 "failed": counts["failed"],
                 "missing": counts["missing"] + counts["unsupported"],
             }
-        ranks = statistics.ranks(at.losses[str(problem)])
+        ranks = statistics.ranks(at.losses[str(problem)], at.tiers[str(problem)])
         rows += [standings.pop(policy) | {"rank": rank} for policy, rank in ranks.items()]
         rows += standings.values()
-    return pd.DataFrame(rows, columns=_COLUMNS).astype({"rank": "Int64"})
+    columns = _COLUMNS + audit.COLUMNS * at.by_labels
+    return pd.DataFrame(rows, columns=columns).astype({"rank": "Int64"})
 
 
 def paired_tests(at: Snapshot) -> pd.DataFrame:
     """For each problem, every two ranked policies, the better first."""
     rows, measure = [], "labels" if at.by_labels else at.metric.name
     for problem, losses in at.losses.items():
-        policies = sorted(losses, key=lambda policy: losses[policy].mean())
+        policies = sorted(losses, key=lambda name: (at.tiers[problem][name], losses[name].mean()))
         means = [at.series[problem, policy][measure].mean() for policy in policies]
         p_values = statistics.pairwise_p_values([losses[policy] for policy in policies])
         rows += [
@@ -106,15 +120,6 @@ def _summary(runs: pd.DataFrame, at: Snapshot) -> dict[str, Any]:
         "n": len(runs),
         "labels": runs["labels"].median(),
         "stopped": int((runs["status"] == "stopped").sum()),
-        "over_epsilon": _misses(runs, at.settings),
+        "over_epsilon": audit.misses(runs, at.settings),
         "seconds": runs["seconds"].mean(),
-    }
-
-
-def _misses(runs: pd.DataFrame, settings: Settings) -> int:
-    return int(((runs["status"] == "stopped") & (runs["regret"] > settings.epsilon)).sum())
-
-
-def _kept_promise(runs: pd.DataFrame, settings: Settings) -> bool:
-    broken = statistics.breaks_promise(_misses(runs, settings), len(runs), settings.delta)
-    return bool((runs["status"] == "stopped").all()) and not broken
+    } | (audit.audit(runs, at.settings) if at.by_labels else {})

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from arb.analysis import statistics
+from arb.analysis import audit, statistics
 from arb.analysis.curves import Curves
 from arb.analysis.leaderboard import Snapshot
 from arb.maths.arrays import Array
@@ -18,6 +18,7 @@ from arb.maths.arrays import Array
 FLOOR = 5e-4
 
 _COLUMNS = ["policy", "rank", "score", "low", "high", "problems", "failed", "missing", "seconds"]
+_AUDIT_COLUMNS = {"censored": audit.CENSORED, "broken": audit.BROKEN}  # counts of problems
 
 
 def scored_budgets(checkpoints: Array) -> Array:
@@ -30,7 +31,7 @@ def overall(
     at: Snapshot, regrets: Mapping[tuple[str, str], Curves], budgets: Array
 ) -> pd.DataFrame:
     """The geometric mean, over problems and `budgets`, of mean regret; or of labels at the stop."""
-    rows, losses = {}, {}
+    rows, losses, worst_tier = {}, {}, {}
     seconds = at.runs.groupby("policy")["seconds"].mean()
     for name, planned in at.plan.groupby("policy", sort=False):
         policy, tables = str(name), {}
@@ -40,7 +41,8 @@ def overall(
                 tables[problem] = np.exp(at.losses[problem][policy])[:, None]
             elif np.isin(budgets, checkpoints).all():
                 tables[problem] = values[:, np.isin(checkpoints, budgets)]
-        rows[policy] = {
+        tiers = [at.tiers[problem][policy] for problem in tables]
+        rows[policy] = {name: tiers.count(tier) for name, tier in _AUDIT_COLUMNS.items()} | {
             "policy": policy,
             "problems": len(tables),
             "failed": planned["failed"].sum(),
@@ -48,16 +50,17 @@ def overall(
             "seconds": seconds.get(policy, math.nan),
         }
         if len(tables) == len(at.losses):
+            worst_tier[policy] = max(tiers)
             score, low, high, losses[policy] = geometric_mean(tables)
             rows[policy] |= {
                 "score": score,
                 "low": low,
                 "high": high if at.by_labels else min(high, 1),
             }
-    ranked = [
-        rows.pop(policy) | {"rank": rank} for policy, rank in statistics.ranks(losses).items()
-    ]
-    return pd.DataFrame([*ranked, *rows.values()], columns=_COLUMNS).astype({"rank": "Int64"})
+    ranks = statistics.ranks(losses, worst_tier)
+    ranked = [rows.pop(policy) | {"rank": rank} for policy, rank in ranks.items()]
+    columns = _COLUMNS + list(_AUDIT_COLUMNS) * at.by_labels
+    return pd.DataFrame([*ranked, *rows.values()], columns=columns).astype({"rank": "Int64"})
 
 
 def geometric_mean(tables: Mapping[str, Array]) -> tuple[float, float, float, Array]:
@@ -96,8 +99,9 @@ def pairwise(at: Snapshot) -> pd.DataFrame:
         return pd.DataFrame(columns=columns)
     observed, resampled = [], np.zeros((statistics.RESAMPLES, len(pairs)))
     for problem, losses in at.losses.items():
-        wins = np.column_stack([(np.sign(losses[b] - losses[a]) + 1) / 2 for a, b in pairs])
-        wins = statistics.in_blocks(wins)
+        tiers = at.tiers[problem]
+        leads = [np.sign(losses[b] - losses[a]) + 2 * (tiers[b] - tiers[a]) for a, b in pairs]
+        wins = statistics.in_blocks((np.sign(np.column_stack(leads)) + 1) / 2)
         observed.append(wins.mean(axis=0))
         resampled += statistics.resampling_weights(len(wins), problem) @ wins / len(at.losses)
     # Resampling a clean sweep finds no doubt, so the exact binomial limit is kept as well.

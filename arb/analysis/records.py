@@ -11,6 +11,7 @@ from arb.maths.roc import Roc
 Status = Literal["budget", "stopped", "capped", "error", "timeout", "unsupported"]
 FINISHED = ("budget", "stopped", "capped")
 FAILED = ("error", "timeout")
+AUDIT_FACTS = ("complexity", "within_assumptions")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,7 +60,7 @@ class Record:
     status: Status
     labels: int | None = None
     seconds: float | None = None
-    metrics: dict[str, float] = field(default_factory=dict)  # by canonical spec
+    metrics: dict[str, float] = field(default_factory=dict)  # by spec, with AUDIT_FACTS
     curve: str = "{}"  # columns by checkpoint, as JSON: a tenth of the memory of lists
     error: str | None = None
     traceback: str | None = None

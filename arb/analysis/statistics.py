@@ -110,13 +110,33 @@ def pairwise_p_values(losses: list[Array]) -> Array:
     return p_values
 
 
-def ranks(losses: dict[str, Array]) -> dict[str, int]:
-    """For each policy, best first: 1 plus the number whose losses are significantly lower."""
-    ordered = sorted(losses, key=lambda policy: losses[policy].mean())
+def ranks(losses: dict[str, Array], tiers: dict[str, int]) -> dict[str, int]:
+    """For each policy, best first: 1 plus the number that are significantly better.
+
+    A policy of a lower tier counts as better, whatever its losses.
+    """
+    ordered = sorted(losses, key=lambda policy: (tiers[policy], losses[policy].mean()))
+    tier = np.array([tiers[policy] for policy in ordered])
     differ = pairwise_p_values([losses[policy] for policy in ordered]) <= ALPHA
+    differ |= tier[:, None] != tier
     return {policy: 1 + int(differ[place, :place].sum()) for place, policy in enumerate(ordered)}
+
+
+def binomial_interval(count: int, runs: int) -> tuple[float, float]:
+    """Clopper and Pearson's exact 95% interval for a probability."""
+    low = special.betaincinv(count, runs - count + 1, ALPHA / 2) if count else 0
+    high = special.betaincinv(count + 1, runs - count, 1 - ALPHA / 2) if count < runs else 1
+    return float(low), float(high)
+
+
+def median_interval(values: Array) -> tuple[float, float]:
+    """Order statistics that hold the median with probability 95%. It takes six values."""
+    runs = len(values)
+    outer = int((special.bdtr(np.arange(runs), runs, 0.5) <= ALPHA / 2).sum())
+    low, high = np.sort(values)[[outer - 1, -outer]] if outer else (math.nan, math.nan)
+    return float(low), float(high)
 
 
 def breaks_promise(misses: int, runs: int, delta: float) -> bool:
     """Whether so many misses show that their probability is above `delta`."""
-    return misses > 0 and bool(special.bdtrc(misses - 1, runs, delta) <= ALPHA / 2)
+    return binomial_interval(misses, runs)[0] >= delta

@@ -7,9 +7,9 @@ from functools import partial
 from arb.api.bench import PathLike, as_list
 from arb.contracts.data import Task
 from arb.contracts.roles import Policy, Problem
-from arb.errors import InputError
+from arb.errors import ContractError, InputError
 from arb.harness.seeds import in_turn, instance_keys, stream
-from arb.harness.truth import instances_of
+from arb.harness.truth import Truth, instances_of
 from arb.registry.components import Component, resolve_one
 from arb.registry.plugins import Catalogue
 from arb.registry.specs import SpecLike
@@ -29,6 +29,16 @@ def problem(spec: SpecLike, seed: int = 0, *, plugins: Plugins = ()) -> Problem:
 def policy(spec: SpecLike, task: Task, seed: int = 0, *, plugins: Plugins = ()) -> Policy:
     """A policy to drive by `ask` and `tell`, with labels of your own."""
     return build_policy(resolve_one("policy", spec, catalogue(plugins)), task, seed)
+
+
+def complexity(problem: Problem | str, epsilon: float) -> float:
+    """The integral of the paper's H: a scale for the labels that a regret of `epsilon` takes."""
+    if isinstance(problem, str):
+        problem = build_problem(resolve_one("problem", problem, catalogue(())), seed=0)
+    try:
+        return Truth(problem).complexity(epsilon).adaptive
+    except ContractError as error:
+        raise InputError(f"complexity needs a problem, as from arb.problem, but {error}") from None
 
 
 def catalogue(plugins: Plugins) -> Catalogue:

@@ -3,6 +3,7 @@
 import inspect
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from arb.api.build import build_problem
@@ -14,6 +15,7 @@ from arb.registry.plugins import PLURALS, Catalogue, Kind, prints_to_stderr
 from arb.registry.specs import as_text
 from arb.registry.suites import load_suite
 from arb.render.descriptions import Description
+from arb.render.text import cell, number
 
 
 def listing(plural: str, catalogue: Catalogue) -> pd.DataFrame:
@@ -45,7 +47,7 @@ def kinds_of(spec: str, catalogue: Catalogue) -> list[Kind]:
     return kinds
 
 
-def description(kind: Kind, spec: str, catalogue: Catalogue) -> Description:
+def description(kind: Kind, spec: str, catalogue: Catalogue, epsilon: float) -> Description:
     if kind == "suite":
         suite = load_suite(spec, catalogue)
         lists = {"problems": suite.problems, "baselines": suite.baselines}
@@ -69,10 +71,10 @@ def description(kind: Kind, spec: str, catalogue: Catalogue) -> Description:
     title = (
         f"{component.spec if component else name} ({kind}, from {plugin.distribution or plugin})"
     )
-    return Description(title, _doc(factory), rows, _facts(component) if component else {})
+    return Description(title, _doc(factory), rows, _facts(component, epsilon) if component else {})
 
 
-def _facts(component: Component) -> dict[str, Any]:
+def _facts(component: Component, epsilon: float) -> dict[str, Any]:
     if component.kind == "policy":
         return {
             "has a stopping rule": component.trait("stops"),
@@ -82,7 +84,8 @@ def _facts(component: Component) -> dict[str, Any]:
         return {"better": "higher" if component.trait("higher_is_better") else "lower"}
     try:
         with prints_to_stderr():
-            facts = Truth(build_problem(component, seed=0)).facts()
+            truth = Truth(build_problem(component, seed=0))
+            facts, cost = truth.facts(), truth.complexity(epsilon)
     except Exception as error:
         raise InputError(f"in the problem {component.name}, {summary(error)}") from None
     shown = {
@@ -96,6 +99,9 @@ def _facts(component: Component) -> dict[str, Any]:
         "positive rate": facts["positive_rate"],
         "best AUC": facts["best_auc"],
         "threshold": facts["threshold"],
+        "smallest gap": f"{number(cost.smallest_gap)}, at epsilon {epsilon:g}",
+        "complexity": f"{number(cost.adaptive)}, the integral of H",
+        "on a fixed grid": f"{number(cost.fixed_grid)}, in {cell(np.ceil(cost.grid_cells))} cells",
         **facts["details"],
         "warning": "\n".join(facts["notes"]) or None,
     }

@@ -26,7 +26,10 @@ def report(
         manifest=results._manifest,
         notes=results.notes,
         overall=overall_table,
-        leaderboards=View().of(results)[1],
+        leaderboards={
+            metric.name: View(metrics=[metric.name]).of(results)[1]
+            for metric in results._manifest.metrics
+        },
         efficiency=View("efficiency", reference=reference).of(results)[1] if reference else [],
         pairwise=results.pairwise(),
         bands={

@@ -143,7 +143,7 @@ class Results:
         return tables.for_notebook(self._tables())
 
     def _tables(self) -> list[tables.Table]:
-        return [views.leaderboard(self.leaderboard(), self._manifest)]
+        return views.leaderboards([self.leaderboard()], self._manifest)
 
     @cached_property
     def _regrets(self) -> dict[tuple[str, str], Curves]:

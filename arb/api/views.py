@@ -42,7 +42,7 @@ class View:
         if self.name == "problems":
             names = self.metrics or [metric.name for metric in manifest.metrics]
             boards = [results.leaderboard(name, self.budget) for name in names]
-            return pd.concat(boards), [views.leaderboard(board, manifest) for board in boards]
+            return pd.concat(boards), views.leaderboards(boards, manifest)
         if self.name == "overall":
             frame = results.overall(self.budget, self.reference)
             at = results._snapshot("regret", self.budget)

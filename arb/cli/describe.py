@@ -5,12 +5,17 @@ import typer
 from arb.cli.options import Plugins
 
 
-def describe(spec: Annotated[str, typer.Argument(metavar="SPEC")], plugins: Plugins = None) -> None:
+def describe(
+    spec: Annotated[str, typer.Argument(metavar="SPEC")],
+    epsilon: Annotated[str, typer.Option(metavar="E", help="For a problem's complexity.")] = "0.1",
+    plugins: Plugins = None,
+) -> None:
     """Explain a policy, problem, metric or suite."""
     from arb.api.build import catalogue
     from arb.api.catalogue import description, kinds_of
+    from arb.registry.suites import SETTINGS
     from arb.render import descriptions, terminal
 
-    found = catalogue(plugins or [])
+    found, tolerance = catalogue(plugins or []), SETTINGS["epsilon"].convert(epsilon)
     for kind in kinds_of(spec, found):
-        terminal.show(descriptions.for_terminal(description(kind, spec, found)))
+        terminal.show(descriptions.for_terminal(description(kind, spec, found, tolerance)))

@@ -35,13 +35,15 @@ class Policy(ABC):
     """Chooses where to label, and ranks. Built as ``factory(task, rng, **params)``.
 
     `stops` and `needs_budget` are read from the class, before the policy is built. A policy whose
-    promise needs eta to be constant on a grid sets `assumed_grid` to its cells per axis.
+    promise needs eta to be constant on a grid sets `assumed_grid` to its cells per axis. One that
+    relies on another beta and C than the task's sets `assumed_holder` to that pair.
     """
 
     stops: bool = False
     needs_budget: bool = False
     certified: bool = True
     assumed_grid: int | None = None
+    assumed_holder: tuple[float, float] | None = None
 
     @classmethod
     def supports(cls, task: Task) -> bool:

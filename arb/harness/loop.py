@@ -11,6 +11,7 @@ from arb.contracts.roles import Policy
 from arb.harness.blame import Blame
 from arb.harness.judge import Judge
 from arb.harness.oracle import Oracle, check_query
+from arb.harness.promises import audit_facts
 
 
 def checkpoints(budget: int) -> list[int]:
@@ -59,10 +60,13 @@ class Run:
             rows.append({"budget": checkpoint} | latest)
         columns = dict.fromkeys(name for row in rows for name in row)
         curve = {name: [row.get(name, math.nan) for row in rows] for name in columns}
+        facts = audit_facts(
+            self.policy, self.oracle.truth, self.judge.task.epsilon, self.ended == "stopped"
+        )
         return Record(
             status=self.ended or "budget",
             labels=self.spent,
             seconds=self.seconds,
-            metrics={name: latest[name] for name in self.judge.metrics},
+            metrics={name: latest[name] for name in self.judge.metrics} | facts,
             curve=json.dumps(curve, separators=(",", ":")),
         )

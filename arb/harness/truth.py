@@ -10,6 +10,7 @@ from arb.contracts.roles import Problem
 from arb.errors import ContractError
 from arb.harness.canvas import canvas_for
 from arb.maths.arrays import Array
+from arb.maths.complexity import Complexity, complexity_of
 from arb.maths.roc import Roc, roc
 
 _ROUNDING = 1e-9  # how far outside [0, 1] a probability may stray
@@ -74,6 +75,16 @@ class Truth:
     @cached_property
     def optimal_roc(self) -> Roc:
         return frozen(roc(self.evaluation_eta, self.evaluation_eta))
+
+    def complexity(self, epsilon: float) -> Complexity:
+        task = self.task(epsilon=epsilon)
+        return complexity_of(
+            self.evaluation_eta,
+            epsilon,
+            task.dim / task.smoothness,
+            task.holder_constant,
+            real_valued=self.threshold is not None,
+        )
 
     def facts(self) -> dict[str, Any]:
         """What reports need to know of the problem, with a sketch of eta."""

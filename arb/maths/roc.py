@@ -39,7 +39,9 @@ def roc(eta: ArrayLike, scores: ArrayLike, weights: ArrayLike | None = None) -> 
     """
     eta, scores = np.asarray(eta, dtype=float), np.asarray(scores, dtype=float)
     mass = np.ones(eta.shape) if weights is None else np.asarray(weights, dtype=float)
-    _check(eta, scores, mass)
+    check_population(eta, mass)
+    if scores.shape != eta.shape or not np.isfinite(scores).all():
+        raise InputError("scores must be finite, and of one length with eta")
 
     positives, negatives = mass * eta, mass * (1 - eta)
     # Grid policies give long stretches of one score. Pooling those first saves most of the sort.
@@ -81,12 +83,10 @@ def _without_initial_rise(curve: Roc) -> Roc:
     return Roc(curve.fpr[top:], curve.tpr[top:])
 
 
-def _check(eta: Array, scores: Array, mass: Array) -> None:
-    if eta.ndim != 1 or not eta.size or not eta.shape == scores.shape == mass.shape:
-        raise InputError("eta, scores and weights must be non-empty flat arrays of one length")
+def check_population(eta: Array, mass: Array) -> None:
+    if eta.ndim != 1 or not eta.size or eta.shape != mass.shape:
+        raise InputError("eta and weights must be non-empty flat arrays of one length")
     if not (eta.min() >= 0 and eta.max() <= 1):
         raise InputError("eta must lie in [0, 1]")
-    if not np.isfinite(scores).all():
-        raise InputError("scores must be finite")
     if not (mass.min() >= 0 and 0 < mass.max() < np.inf):
         raise InputError("weights must be finite, at least 0, and not all 0")

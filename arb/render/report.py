@@ -27,7 +27,7 @@ class Contents:
     manifest: Manifest
     notes: list[str]
     overall: Table
-    leaderboards: list[Table]
+    leaderboards: dict[str, list[Table]]  # by metric
     efficiency: list[Table]
     pairwise: pd.DataFrame
     bands: dict[str, pd.DataFrame]  # by metric or diagnostic

@@ -19,40 +19,82 @@ _SIGNS = {"": "", "at least": ">= ", "at most": "<= "}
 
 
 def leaderboard(board: pd.DataFrame, manifest: Manifest) -> Table:
-    settings = manifest.settings
     metric, budget = board.iloc[0][["metric", "budget"]] if len(board) else ("regret", 0)
-    by_labels = settings.regime == "confidence" and budget == settings.budget
+    settings, at_stop = manifest.settings, "verdict" in board
 
     def cells(row: Row) -> dict[str, str]:
-        counts = {"failed": row["failed"], "missing": row["missing"]}
-        if by_labels:
-            counts |= {
-                "not stopped": row["n"] - row["stopped"],
-                "over epsilon": row["over_epsilon"],
-            }
-        else:
-            counts["stopped early"] = row["stopped"]
+        counts = {"not stopped": row["censored"]} if at_stop else {"stopped early": row["stopped"]}
         return (
-            {"problem": row["problem"], "rank": cell(row["rank"]) or "-", "policy": row["policy"]}
-            | ({"labels": number(row["labels"])} if by_labels else {})
+            _standing(row)
             | {"mean": number(row["mean"]), "95% interval": _interval(row["low"], row["high"])}
-            | {"n": str(row["n"]), "time": _duration(row["seconds"]), "note": _counted(counts)}
+            | {"n": str(row["n"]), "time": _duration(row["seconds"]), "note": _lacks(row, counts)}
         )
 
-    if by_labels:
-        promise = f"epsilon {settings.epsilon:g}, delta {settings.delta:g}, seed {settings.seed}"
-        title = f"Median labels and mean {metric} at the stop ({promise})"
-        legend = (
-            "Rank: 1 + the number of policies that stop significantly sooner. There is none "
-            "unless every run stopped, and the promise was not shown to be broken."
-        )
-    else:
-        higher = any(entry.name == metric and entry.higher_is_better for entry in manifest.metrics)
-        better = "higher" if higher else "lower"
-        title = f"Mean {metric} after {budget:,} labels ({better} is better; seed {settings.seed})"
-        lacking = " A policy that lacks runs has no rank, and its mean may flatter it."
-        legend = _RANK + lacking * bool(board["rank"].isna().any())
+    higher = any(entry.name == metric and entry.higher_is_better for entry in manifest.metrics)
+    when = "at the stop" if at_stop else f"after {budget:,} labels"
+    better = "higher" if higher else "lower"
+    title = f"Mean {metric} {when} ({better} is better; seed {settings.seed})"
+    lacking = " A policy that lacks runs has no rank, and its mean may flatter it."
+    legend = "Rank: by labels at the stop." if at_stop else _RANK
+    legend += lacking * bool(board["rank"].isna().any())
     return _table(title, board, cells, legend + " Time: the policy's own, per run.")
+
+
+def stops(board: pd.DataFrame, manifest: Manifest) -> Table:
+    def cells(row: Row) -> dict[str, str]:
+        at_least = 2 * row["censored"] >= row["n"] > 0
+        note = _lacks(row, {"censored": row["censored"]})
+        return _standing(row) | {
+            "median": _bounded(row["labels"], "at least" * at_least, digits=3),
+            "95% interval": _interval(row["labels_low"], row["labels_high"]),
+            "per H": number(row["labels_per_complexity"], 2),
+            "note": ", ".join(
+                filter(None, ["breaks its promise" * (row["verdict"] == "broken"), note])
+            ),
+        }
+
+    legend = (
+        "Rank: 1 + the number of policies that stop significantly sooner. Below those that always "
+        "stop come those with censored runs, which did not, and then those that break their "
+        "promise. Per H: labels over the paper's complexity."
+    )
+    settings = manifest.settings
+    title = f"Labels at the stop (epsilon {settings.epsilon:g}, seed {settings.seed})"
+    return _table(title, board, cells, legend)
+
+
+def audit(board: pd.DataFrame, manifest: Manifest) -> Table:
+    settings = manifest.settings
+
+    def cells(row: Row) -> dict[str, str]:
+        return {
+            "problem": row["problem"],
+            "policy": row["policy"],
+            "regret": number(row["mean"], 2),
+            "misses": f"{row['over_epsilon']}/{settings.runs}",
+            "95% interval": _interval(row["miss_low"], row["miss_high"], digits=2),
+            "promise": row["verdict"],
+            "note": "outside its assumptions" * bool(row["outside_assumptions"]),
+        }
+
+    legend = (
+        "Regret: the mean. A miss is a stop with regret above epsilon. The promise is kept if the "
+        "exact interval for its probability lies below delta, broken if above, and otherwise open. "
+        "Runs that did not stop widen the interval."
+    )
+    title = f"PAC audit (epsilon {settings.epsilon:g}, delta {settings.delta:g})"
+    return _table(title, board, cells, legend)
+
+
+def leaderboards(boards: list[pd.DataFrame], manifest: Manifest) -> list[Table]:
+    """A table for each metric. At the stop, regret has two: the labels, and the audit."""
+    tables = []
+    for board in boards:
+        if "verdict" in board and (board["metric"] == "regret").all():
+            tables += [stops(board, manifest), audit(board, manifest)]
+        else:
+            tables.append(leaderboard(board, manifest))
+    return tables
 
 
 def overall(frame: pd.DataFrame, manifest: Manifest, budgets: Array | None) -> Table:
@@ -60,7 +102,10 @@ def overall(frame: pd.DataFrame, manifest: Manifest, budgets: Array | None) -> T
     reference, problems = frame["reference"].iloc[0], len(manifest.problems)
 
     def cells(row: Row) -> dict[str, str]:
-        note = _counted({"failed": row["failed"], "missing": row["missing"]})
+        note = _lacks(row, {})
+        for fault, what in (("broken", "breaks its promise"), ("censored", "censored")):
+            if row.get(fault):
+                note = note or f"{what} on {row[fault]} of {problems}"
         if row["problems"] < problems:
             note = note or f"comparable on {row['problems']} of {problems} problems"
         saving = _bounded(row["saving"], row["saving_bound"])
@@ -75,7 +120,7 @@ def overall(frame: pd.DataFrame, manifest: Manifest, budgets: Array | None) -> T
         )
 
     if budgets is None:
-        legend = "Score: the geometric mean, over problems, of mean labels at the stop."
+        legend = "Score: the geometric mean, over problems, of mean labels spent."
     else:
         span = " to ".join(dict.fromkeys(f"{end:,.0f}" for end in [*budgets[:1], *budgets[-1:]]))
         legend = (
@@ -161,6 +206,10 @@ def _table(
     return Table(title, pd.DataFrame(rows), legend)
 
 
+def _standing(row: Row) -> dict[str, str]:
+    return {"problem": row["problem"], "rank": cell(row["rank"]) or "-", "policy": row["policy"]}
+
+
 def _interval(low: float, high: float, digits: int = 3) -> str:
     if math.isnan(low) or (low == 0 and high == math.inf):
         return ""
@@ -179,5 +228,6 @@ def _duration(seconds: float) -> str:
     return f"{seconds * 1000:.0f} ms" if seconds < 0.9995 else f"{number(seconds, 2)} s"
 
 
-def _counted(counts: dict[str, int]) -> str:
+def _lacks(row: Row, more: dict[str, int]) -> str:
+    counts = {"failed": row["failed"], "missing": row["missing"]} | more
     return ", ".join(f"{count} {what}" for what, count in counts.items() if count)

@@ -5,7 +5,9 @@ from collections.abc import Callable
 import arb
 from arb_policies.active_classification import ActiveClassification
 from arb_policies.active_rank import ActiveRank
+from arb_policies.certified_rank import CertifiedRank
 from arb_policies.classifiers import PassiveBoosting, PassiveKnn, Sklearn, Uncertainty
+from arb_policies.continuous_smooth_rank import ContinuousSmoothRank
 from arb_policies.naive_rank import NaiveRank
 from arb_policies.passive_histogram import PassiveHistogram
 from arb_policies.passive_kernel import PassiveKernel
@@ -18,6 +20,8 @@ from arb_policies.uniform import Uniform
 def arb_register_policies() -> dict[str, Callable[..., arb.Policy]]:
     return {
         "smooth-rank": SmoothRank,
+        "continuous-smooth-rank": ContinuousSmoothRank,
+        "certified-rank": CertifiedRank,
         "active-rank": ActiveRank,
         "uniform": Uniform,
         "passive-histogram": PassiveHistogram,

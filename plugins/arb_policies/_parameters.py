@@ -7,6 +7,7 @@ from annotated_types import Interval
 MAX_DIM = 18
 MAX_CELLS = 2**MAX_DIM
 
+Beta = Annotated[float, Interval(gt=0, le=1)]
 Cells = Annotated[int, Interval(ge=1, le=MAX_CELLS)]
 Constant = Annotated[float, Interval(gt=0, le=1e6)]
 Growth = Annotated[float, Interval(ge=0, le=1)]

@@ -33,26 +33,37 @@ class Grid:
 
 
 class DyadicTree:
-    """Boxes made by halving. The active ones are leaves, and all have the same side."""
+    """Boxes made by halving. The active ones are leaves."""
 
     def __init__(self, dim: int) -> None:
         self.halves = Grid(dim, 2)
         self.first_child = np.array([-1])
         self.active: arb.Array = np.array([0])
         self.centres: arb.Array = np.full((1, dim), 0.5)
-        self.side = 1.0
+        self.sides: arb.Array = np.ones(1)
+        self.side = 1.0  # the smallest so far
 
-    def split(self) -> None:
-        """Replace each active box by its children, which are numbered after all older boxes."""
-        offsets = (self.halves.centres - 0.5) * self.side
-        self.centres = (self.centres[:, None] + offsets).reshape(-1, self.halves.dim)
-        children = len(self.first_child) + np.arange(len(self.centres))
-        self.first_child[self.active] = children[:: self.halves.size]
+    def split(self, chosen: arb.Array | None = None) -> arb.Array:
+        """Replace active boxes by their children, which are numbered after all older boxes.
+
+        It returns, for each box that is now active, its own or its parent's former place.
+        """
+        chosen = np.ones(len(self.active), bool) if chosen is None else chosen
+        parents = np.flatnonzero(chosen).repeat(self.halves.size)
+        children = len(self.first_child) + np.arange(len(parents))
+        self.first_child[self.active[chosen]] = children[:: self.halves.size]
         self.first_child = np.append(self.first_child, np.full(len(children), -1))
-        self.active, self.side = children, self.side / 2
+
+        offsets = np.tile(self.halves.centres - 0.5, (chosen.sum(), 1)) * self.sides[parents, None]
+        self.active = np.append(self.active[~chosen], children)
+        self.centres = np.vstack([self.centres[~chosen], self.centres[parents] + offsets])
+        self.sides = np.append(self.sides[~chosen], self.sides[parents] / 2)
+        self.side = float(self.sides.min(initial=self.side))
+        return np.append(np.flatnonzero(~chosen), parents)
 
     def keep(self, kept: arb.Array) -> None:
         self.active, self.centres = self.active[kept], self.centres[kept]
+        self.sides = self.sides[kept]
 
     def locate(self, points: arb.Array) -> arb.Array:
         """The number of the leaf that holds each point."""

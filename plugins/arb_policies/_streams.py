@@ -81,9 +81,12 @@ class Streams:
         """Labels that finish this round, or make the next, so that all cells have equally many."""
         batch, counts = self.batch_for_widest(growth), self.counts[:-1]
         if not self.p_lags:
-            behind = counts.max() - counts
-            batch[:-1] = behind if behind.any() else _grown(counts, growth)
+            batch[:-1] = _round(counts, growth)
         return batch
+
+    def batch_for_round(self, growth: float) -> arb.Array:
+        """The same, with p as one of the cells."""
+        return _round(self.counts, growth)
 
 
 def within(limit: int, batch: arb.Array, rng: np.random.Generator) -> arb.Array:
@@ -95,6 +98,11 @@ def within(limit: int, batch: arb.Array, rng: np.random.Generator) -> arb.Array:
     short = np.flatnonzero(scaled < batch)
     scaled[rng.permutation(short)[: max(limit - scaled.sum(), 0)]] += 1
     return scaled
+
+
+def _round(counts: arb.Array, growth: float) -> arb.Array:
+    behind: arb.Array = counts.max() - counts
+    return behind if behind.any() else _grown(counts, growth)
 
 
 def _grown(counts: arb.Array, growth: float) -> arb.Array:

@@ -5,7 +5,7 @@ from annotated_types import Interval
 
 import arb
 from arb_policies._elimination import EliminationRule
-from arb_policies._parameters import MAX_CELLS, MAX_DIM, Constant, Growth
+from arb_policies._parameters import MAX_CELLS, MAX_DIM, Beta, Constant, Growth
 from arb_policies._partitions import DyadicTree
 from arb_policies._streams import Streams, within
 
@@ -40,7 +40,7 @@ class SmoothRank(arb.Policy):
         margin: Constant = 1,
         growth: Growth = 0.05,
         max_cells: Annotated[int, Interval(ge=2, le=2**22)] = MAX_CELLS,
-        smoothness: Annotated[float, Interval(gt=0, le=1)] | None = None,
+        smoothness: Beta | None = None,
         holder_constant: Constant | None = None,
     ) -> None:
         if 2**task.dim > max_cells:
@@ -51,6 +51,7 @@ class SmoothRank(arb.Policy):
         self.exploration, self.growth, self.max_cells = exploration, growth, max_cells
         self.beta = smoothness or task.smoothness
         self.holder_constant = holder_constant or task.holder_constant
+        self.assumed_holder = self.beta, self.holder_constant
         self.rule = EliminationRule(task.epsilon, window, margin)
 
         self.tree, self.streams = DyadicTree(task.dim), Streams(cells=1)
@@ -64,13 +65,11 @@ class SmoothRank(arb.Policy):
     def ask(self, limit: int) -> arb.Query | None:
         if not self.streams.cells:
             return None
-        batch = within(limit, self.streams.batch_for_widest(self.growth), self.rng)
-        return self.streams.query(self.tree.centres, 0, batch)
+        return self.streams.query(self.tree.centres, 0, within(limit, self._batch(), self.rng))
 
     def tell(self, query: arb.Query, labels: arb.Labels) -> None:
         self.streams.add(query, labels)
-        log_cells = -self.task.dim / self.beta * np.log(self.resolution)
-        self.streams.bound(self.exploration, log_cells, self.task.delta)
+        self._bound()
         self.resolution = min(self.resolution, self.streams.widest)
         self._show_means()
         self._refine()
@@ -82,6 +81,13 @@ class SmoothRank(arb.Policy):
 
     def diagnostics(self) -> dict[str, float]:
         return {"active_cells": self.streams.cells, "cell_side": self.tree.side}
+
+    def _batch(self) -> arb.Array:
+        return self.streams.batch_for_widest(self.growth)
+
+    def _bound(self) -> None:
+        log_cells = -self.task.dim / self.beta * np.log(self.resolution)
+        self.streams.bound(self.exploration, log_cells, self.task.delta)
 
     def _show_means(self) -> None:
         trusted = (self.streams.widths[:-1] <= self.inherited_width) & (

@@ -4,11 +4,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 import arb
-from arb_problems.bumps import Bumps
+from arb_problems.bumps import bumps, lower_bound
 from arb_problems.field import field
 from arb_problems.piecewise import piecewise
 from arb_problems.random_walk import random_walk
 from arb_problems.real import credit_default, power_plant
+from arb_problems.real_valued import RealValued
 from arb_problems.shapes import plateau, ramp, rare, sine
 from arb_problems.table import home_credit, table
 
@@ -16,13 +17,15 @@ from arb_problems.table import home_credit, table
 @arb.hookimpl
 def arb_register_problems() -> dict[str, Callable[..., arb.Problem]]:
     return {
-        "bumps": Bumps,
+        "bumps": bumps,
         "field": field,
+        "lower-bound": lower_bound,
         "piecewise": piecewise,
         "plateau": plateau,
         "ramp": ramp,
         "random-walk": random_walk,
         "rare": rare,
+        "real-valued": RealValued,
         "sine": sine,
         "table": table,
         "home-credit": home_credit,

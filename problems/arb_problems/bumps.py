@@ -4,15 +4,21 @@ import numpy as np
 from annotated_types import Interval
 
 import arb
-from arb_problems._parameters import Beta, Dim, Height, Level, check_swing
+from arb_problems._parameters import HIGHEST, LOWEST, Beta, Dim, Height, Level, check_swing
+from arb_problems._tiles import Tiled
 
-_MAX_TILES = 4096
-_PARTS_AT_ONCE = 2048
-_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(16)
-_NODES, _WEIGHTS = (_NODES + 1) / 2, _WEIGHTS / 2
+Tiles = Annotated[int, Interval(ge=2, le=256)]
 
 
-class Bumps(arb.Problem):
+def bumps(
+    rng: np.random.Generator,
+    *,
+    dim: Dim = 1,
+    beta: Beta = 1,
+    tiles: Tiles = 4,
+    level: Level = 0.5,
+    height: Height = 0.3,
+) -> arb.Problem:
     """Bumps and dips, in equal numbers and random order, on tiles of random sizes.
 
     On each tile, eta = level +- 2^(beta - 1) C (distance to the tile's edge)^beta.
@@ -21,89 +27,33 @@ class Bumps(arb.Problem):
     tiles: how many along each axis; at most 4096 in all.
     height: that of the tallest bump or dip. C follows from it.
     """
-
-    def __init__(
-        self,
-        rng: np.random.Generator,
-        *,
-        dim: Dim = 1,
-        beta: Beta = 1,
-        tiles: Annotated[int, Interval(ge=2, le=256)] = 4,
-        level: Level = 0.5,
-        height: Height = 0.3,
-    ) -> None:
-        check_swing(level, height)
-        if tiles**dim > _MAX_TILES:
-            raise arb.InputError(
-                f"{tiles}^{dim} tiles are more than the limit of {_MAX_TILES}; lower tiles or dim"
-            )
-        self.dim, self.smoothness, self.level = dim, beta, level
-        sides = rng.uniform(1, 2, (dim, tiles))
-        sides /= sides.sum(axis=1, keepdims=True)
-        self.edges = np.insert(sides.cumsum(axis=1), 0, 0, axis=1)
-        scale = height / (sides.max(axis=1).min() / 2) ** beta
-        signs = rng.permutation(np.resize([1, -1], tiles**dim))
-        self.scales = scale * signs.reshape((tiles,) * dim)
-        # The factor pays for pairs of points in a bump and a neighbouring dip.
-        self.holder_constant = float(scale * 2 ** (1 - beta))
-
-    def eta(self, points: arb.Array) -> arb.Array:
-        tile = self._tile_of(points)
-        start, end = self._bounds(tile)
-        depth = np.minimum(points - start, end - points).min(axis=1).clip(0)
-        return np.asarray(self.level + self.scales[tuple(tile.T)] * depth**self.smoothness)
-
-    def box_means(self, centres: arb.Array, widths: arb.Array) -> arb.Array:
-        half = np.maximum(widths, 1e-12) / 2
-        low, high = centres - half, centres + half
-        box, tile = _overlaps(self._tile_of(low), self._tile_of(high))
-        means = np.full(len(centres), float(self.level))
-        for first in range(0, len(box), _PARTS_AT_ONCE):
-            boxes, tiles = (x[first : first + _PARTS_AT_ONCE] for x in (box, tile))
-            start, end = self._bounds(tiles)
-            parts = _mean_depth(low[boxes], high[boxes], start, end, self.smoothness)
-            np.add.at(means, boxes, self.scales[tuple(tiles.T)] * parts)
-        return means
-
-    def _tile_of(self, points: arb.Array) -> arb.Array:
-        axes = zip(self.edges, points.T, strict=True)
-        return np.stack([np.searchsorted(edges[1:-1], x) for edges, x in axes], axis=1)
-
-    def _bounds(self, tile: arb.Array) -> tuple[arb.Array, arb.Array]:
-        axes = np.arange(self.dim)
-        return self.edges[axes, tile], self.edges[axes, tile + 1]
+    check_swing(level, height)
+    return Tiled(rng, rng.uniform(1, 2, (dim, tiles)), beta, level, height)
 
 
-def _overlaps(first: arb.Array, last: arb.Array) -> tuple[arb.Array, arb.Array]:
-    """Every (box, tile) pair, given each box's first and last tile along each axis."""
-    box, tile = np.arange(len(first)), first
-    for axis in range(first.shape[1]):
-        spans = (last - first + 1)[box, axis]
-        box, tile = box.repeat(spans), tile.repeat(spans, axis=0)
-        tile[:, axis] += np.arange(len(box)) - (spans.cumsum() - spans).repeat(spans)
-    return box, tile
+def lower_bound(
+    rng: np.random.Generator,
+    *,
+    epsilon: Annotated[float, Interval(gt=0, lt=1)] = 0.1,
+    dim: Dim = 1,
+    beta: Beta = 1,
+    tiles: Tiles = 8,
+    level: Level = 0.5,
+) -> arb.Problem:
+    """The family behind the paper's lower bound: equal bumps and dips in random order.
 
+    Their height is 4 (dim + 1) epsilon level (1 - level). At beta = 1 a constant score then has
+    regret 2 epsilon, so a policy must find out which are which.
 
-def _mean_depth(
-    low: arb.Array, high: arb.Array, start: arb.Array, end: arb.Array, beta: float
-) -> arb.Array:
-    """The mean over each box of (depth inside its tile)^beta, which is 0 outside the tile.
-
-    It is the integral over u of the share of the box that lies deeper than u^(1/beta). That share
-    is a polynomial in the depth between kinks, so Gaussian quadrature is exact to about 1e-9.
+    epsilon: the regret that it is built to make hard; give the benchmark's.
+    tiles: how many along each axis: an even number, and at most 4096 in all. C follows from it.
     """
-    faces = [low - start, high - start, end - low, end - high]
-    deepest = np.minimum.reduce([faces[1], faces[2], (end - start) / 2]).min(axis=1).clip(0)
-    kinks = np.column_stack([faces[0], faces[3], np.zeros_like(deepest), deepest])
-    kinks = np.sort(kinks.clip(0, deepest[:, None]), axis=1) ** beta
-    lengths = np.diff(kinks, axis=1)
-    row, piece = np.nonzero(lengths)
-
-    # Squaring the nodes crowds them towards 0, where u^(1/beta) is not smooth.
-    length = lengths[row, piece]
-    depth = (kinks[row, piece, None] + length[:, None] * _NODES**2) ** (1 / beta)
-    share = np.ones_like(depth)
-    for axis in range(low.shape[1]):
-        a, b, left, right = (x[row, axis, None] for x in (low, high, start, end))
-        share *= (np.minimum(b, right - depth) - np.maximum(a, left + depth)).clip(0) / (b - a)
-    return np.bincount(row, length * (share @ (2 * _NODES * _WEIGHTS)), minlength=len(low))
+    if tiles % 2:
+        raise arb.InputError(f"tiles must be even, for as many bumps as dips, not {tiles}")
+    per_epsilon = 4 * (dim + 1) * level * (1 - level)
+    if epsilon > (most := min(level - LOWEST, HIGHEST - level) / per_epsilon) + 1e-12:
+        raise arb.InputError(
+            f"eta must stay within [{LOWEST}, {HIGHEST}], "
+            f"so at level={level:g} and dim={dim} epsilon can be at most {most:g}"
+        )
+    return Tiled(rng, np.ones((dim, tiles)), beta, level, per_epsilon * epsilon)

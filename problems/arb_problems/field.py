@@ -14,7 +14,7 @@ def field(
     beta: Beta = 1,
     level: Level = 0.5,
     height: Height = 0.3,
-) -> arb.Problem:
+) -> Lattice:
     """A random landscape with detail at every scale.
 
     It is a series of tents on dyadic grids, those at depth j of size 2^(-j beta). The depth

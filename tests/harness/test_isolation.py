@@ -62,7 +62,7 @@ def test_misbehaviour_costs_one_run_even_with_one_worker(shell, plugin):
         assert failure.status == status and cause in failure.error
     assert "exec(WAYS[self.how])" in failures["traceback"][0]
     table = shell("leaderboard").out
-    assert table.count("1 failed") == 6 and "ZeroDivisionError" in table
+    assert table.partition("Overall")[0].count("1 failed") == 6 and "ZeroDivisionError" in table
 
 
 def test_workers_and_a_debugger_give_the_same_results(same_results):

@@ -144,7 +144,7 @@ def test_objects_that_may_hold_code_are_never_reused(plugin):
     plugin("def Wraps(task, rng, *, inner=None): ...", policies="Wraps")
     with_function, with_number = (
         [keys(arb.spec("wraps", inner=inner), plugins="plugin.py") for _ in range(2)]
-        for inner in (len, 3)
+        for inner in (lambda: 3, 3)
     )
     assert with_function[0] != with_function[1] and with_number[0] == with_number[1]
 

@@ -73,7 +73,8 @@ def test_the_report_works_offline(page, cli, plugin):
     assert not trouble
 
     _, *command = shlex.split(page.locator("#command").text_content().replace("\\\n", ""))
-    assert "24; to compute: 0" in cli("", *command).err and len(arb.history()) == 1
+    # Only the six runs that failed are tried again.
+    assert "24; to compute: 6" in cli("", *command).err and len(arb.history()) == 1
 
 
 def test_a_report_of_one_run_or_of_nothing_but_failures(invented):
