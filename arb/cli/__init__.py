@@ -20,6 +20,7 @@ from arb.cli import (
     new,
     plot,
     report,
+    reproduce,
 )
 from arb.cli.options import say
 from arb.errors import InputError
@@ -34,6 +35,7 @@ app.command()(report.report)
 app.command()(history.history)
 app.command()(export.export)
 app.command()(merge.merge)
+app.command()(reproduce.reproduce)
 app.command()(check.check)
 app.command()(new.new)
 

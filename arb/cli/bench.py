@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from arb.cli.options import DEFAULT_STORE, Format, Plugins, Store, option, say
+from arb.cli.options import DEFAULT_STORE, Format, Jobs, Plugins, Seed, Store, option, say
 
 Specs = list[str] | None
 Text = str | None  # numbers too: the library reads 1e6 and 1_000_000, and checks their range
@@ -32,9 +32,9 @@ def bench(
     epsilon: Annotated[Text, option("E", "The regret at which a policy may stop.")] = None,
     delta: Annotated[Text, option("D", "The chance allowed of stopping above epsilon.")] = None,
     runs: Annotated[Text, option("R", "Runs of each policy on each problem.")] = None,
-    seed: Annotated[Text, option("S", "Fixes every random draw. [default: 0]")] = None,
+    seed: Seed = None,
     plugins: Plugins = None,
-    jobs: Annotated[Text, option("N", "Worker processes. [default: all cores]")] = None,
+    jobs: Jobs = None,
     timeout: Annotated[Text, option("SECONDS", "For each run. [default: 3600]")] = None,
     memory: Annotated[
         Text, option("GB", "For each run, on Linux. [default: a share of the machine's]")

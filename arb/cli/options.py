@@ -22,6 +22,8 @@ Format = Annotated[
     Literal["table", "csv", "json", "markdown", "latex"],
     typer.Option("--format", help="How to print the result."),
 ]
+Seed = Annotated[str | None, option("S", "Fixes every random draw. [default: 0]")]
+Jobs = Annotated[str | None, option("N", "Worker processes. [default: all cores]")]
 Benchmark = Annotated[
     int | None, option("N", "A number from arb history. [default: the latest]", "--benchmark")
 ]

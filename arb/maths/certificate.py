@@ -1,6 +1,8 @@
 """An upper bound on the regret of any ranking of cells. docs/certified-rank.md has the proof."""
 
 import math
+from collections.abc import Iterator
+from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
@@ -8,8 +10,10 @@ from numpy.typing import ArrayLike
 
 from arb.errors import InputError
 from arb.maths.arrays import Array
+from arb.maths.cells import Cells, checked
 
-_THRESHOLDS = 24  # evenly spaced, and as many again at the quantiles of the cells' means
+_THRESHOLDS = 16  # added at a time
+_REFINEMENTS = 12  # at most; they end sooner once they gain little
 _AT_ONCE = 2**16  # entries of the arrays for one group of thresholds, which then stay in cache
 
 
@@ -18,16 +22,6 @@ class Certificate(NamedTuple):
 
     bound: float
     blame: Array
-
-
-class _Cells(NamedTuple):
-    """Cells by falling score along the last axis. `means` and `costs` have a row for each knot."""
-
-    masses: Array
-    oscillations: Array
-    means: Array
-    costs: Array
-    allowance: float
 
 
 def certificate(
@@ -44,43 +38,57 @@ def certificate(
 
     `means` has a row for each cell: the two ends of its interval, or more knots in rising order.
     With `costs` at those knots, joined by lines, the true means must also cost at most `allowance`
-    in all. A cube of side h has the oscillation C h^beta, and an interval C (h / 2)^beta. The bound
-    holds for any `target`, and is tightest when that is near it.
+    in all. The cells cover the space, and `masses` are relative. A cube of side h has the
+    oscillation C h^beta, and an interval C (h / 2)^beta. The bound holds for any `target`, and is
+    tightest when that is near it.
     """
-    scores = np.asarray(scores, dtype=float)
-    order = np.argsort(-scores, axis=None, kind="stable")
-    cells = _checked(scores, masses, oscillations, means, costs, allowance, order)
-    if not 0 <= target <= 1:
+    cells = checked(scores, masses, oscillations, means, costs, allowance)
+    if not (isinstance(target, Real) and 0 <= target <= 1):
         raise InputError(f"the target must lie in [0, 1], not {target!r}")
-    least, most = _range_of_p(cells)
-    if least <= 0:
-        return Certificate(1.0, np.full(len(scores), 1 / len(scores)))
+    p_range = _range_of_p(cells)
+    if p_range[0] <= 0:
+        return Certificate(1.0, np.full(len(cells.masses), 1 / len(cells.masses)))
 
-    blocks = np.flatnonzero(np.append(True, np.diff(scores[order]) != 0))
-    pieces = min(math.ceil(32 * np.add.reduceat(cells.masses, blocks).max()), 8)
-    thresholds = _thresholds(cells)
+    # Each block of tied cells is cut into pieces, and each piece suggests a threshold.
+    masses = np.add.reduceat(cells.masses, cells.blocks)
+    shares = np.linspace(0, 1, min(math.ceil(32 * masses.max()), 8) + 1)
+    taken = masses.cumsum() - np.outer(1 - (shares[:-1] + shares[1:]) / 2, masses)
+    suggested = _level_below(taken.ravel(), cells)
+    piece_masses = np.broadcast_to(masses, taken.shape).ravel()
+
+    best, chosen = np.ones(len(suggested)), np.zeros(len(suggested), int)
+    doubts: list[Array] = []
+    thresholds = np.append(_even_thresholds(cells), _quantiles(suggested, piece_masses))
+    for _ in range(_REFINEMENTS):
+        before = best.max() if doubts else np.inf
+        for gaps, doubt in _gaps(cells, thresholds, target, shares, p_range):
+            chosen[gaps < best], best = len(doubts), np.minimum(best, gaps).clip(1e-30)
+            doubts.append(doubt)
+        urgency = (best / best.max()) ** 6
+        if best.max() > 0.97 * before:
+            break
+        thresholds = _quantiles(suggested, urgency * piece_masses)
+
+    weights = np.zeros(len(doubts))
+    np.maximum.at(weights, chosen, urgency)
+    blame = (weights @ np.array(doubts) + 1e-300)[np.argsort(cells.order)]
+    return Certificate(float(best.max()), blame / blame.sum())
+
+
+def _gaps(
+    cells: Cells, thresholds: Array, target: float, shares: Array, p_range: tuple[float, float]
+) -> Iterator[tuple[Array, Array]]:
+    """For each threshold: its bound on every piece of the curve, and every cell's doubt."""
+    thresholds = np.unique(thresholds.clip(0, 1 - 1e-9))
     groups = min(math.ceil(len(thresholds) * cells.means.size / _AT_ONCE), len(thresholds))
-    gaps, doubts = [], []
     for t in np.array_split(thresholds[:, None, None], groups):
-        excess, doubt = _excess(cells, t, target, blocks, np.linspace(0, 1, pieces + 1))
+        excess, doubt = _excess(cells, t, target, shares)
         excess = _worst_end(excess).reshape(len(t), -1)
-        gaps.append(target + excess / ((1 - t[:, 0]) * np.where(excess > 0, least, most)))
-        doubts.append(doubt / (1 - t[:, 0]))
-    return _verdict(np.vstack(gaps), np.vstack(doubts)[:, np.argsort(order)])
+        gaps = target + excess / ((1 - t[:, 0]) * np.where(excess > 0, *p_range))
+        yield from zip(gaps, doubt / (1 - t[:, 0]), strict=True)
 
 
-def _verdict(gaps: Array, doubts: Array) -> Certificate:
-    """From bounds by threshold and piece of the curve, and doubts by threshold and cell."""
-    best = gaps.min(axis=0).clip(1e-300)
-    urgency = np.zeros(len(gaps))
-    np.maximum.at(urgency, gaps.argmin(axis=0), (best / best.max()) ** 6)
-    blame = urgency @ doubts + 1e-300
-    return Certificate(min(float(best.max()), 1), blame / blame.sum())
-
-
-def _excess(
-    cells: _Cells, t: Array, target: float, blocks: Array, shares: Array
-) -> tuple[Array, Array]:
+def _excess(cells: Cells, t: Array, target: float, shares: Array) -> tuple[Array, Array]:
     """The most that F - target (1 - t) p can be, by threshold, share taken and block being cut.
 
     Second comes what each cell adds to it by lying away from its likeliest mean.
@@ -96,7 +104,7 @@ def _excess(
 
     # Since g(-z) = g(z) - z, taking a share of a cell is a linear change.
     own = np.stack([(left_out - share * above).max(axis=1) for share in shares], axis=1)
-    own = np.add.reduceat(own, blocks, axis=2)
+    own = np.add.reduceat(own, cells.blocks, axis=2)
     outside, inside = own[:, :1], own[:, -1:]
     others = (inside.cumsum(axis=2) - inside) + (outside.sum(axis=2)[..., None] - outside.cumsum(2))
     doubt = (at_crossing.max(axis=1) - _likeliest(at_crossing, cells)).clip(0)
@@ -113,7 +121,7 @@ def _hinge(z: Array, s: Array) -> Array:
     return np.asarray(np.maximum(z, 0) + np.maximum(s - np.abs(z), 0) ** 2 / (4 * s + 1e-300))
 
 
-def _price(gains: Array, cells: _Cells) -> Array:
+def _price(gains: Array, cells: Cells) -> Array:
     """For each row of gains, about the Lagrange multiplier at which the allowance is just spent."""
     octave = np.full(len(gains), -20.0)
     for step in 10 / 2 ** np.arange(8):
@@ -123,7 +131,7 @@ def _price(gains: Array, cells: _Cells) -> Array:
     return np.asarray(2 ** (octave + step))  # too high a price costs little, and too low a lot
 
 
-def _range_of_p(cells: _Cells) -> tuple[float, float]:
+def _range_of_p(cells: Cells) -> tuple[float, float]:
     gains = np.array([-1, 1])[:, None, None] * cells.masses * cells.means
     price = _price(gains, cells)
     most = (gains - price[:, None, None] * cells.costs).max(axis=1).sum(axis=1)
@@ -131,44 +139,26 @@ def _range_of_p(cells: _Cells) -> tuple[float, float]:
     return -most[0], most[1]
 
 
-def _likeliest(values: Array, cells: _Cells) -> Array:
+def _likeliest(values: Array, cells: Cells) -> Array:
     """The values at each cell's cheapest knots."""
     return np.asarray(np.mean(values, axis=-2, where=cells.costs == cells.costs.min(axis=0)))
 
 
-def _thresholds(cells: _Cells) -> Array:
-    means, levels = _likeliest(cells.means, cells), np.linspace(0, 1, _THRESHOLDS)
-    order = np.argsort(means)
-    middles = cells.masses[order].cumsum() - cells.masses[order] / 2
-    dense = np.interp(levels, middles, means[order])
-    low, high = (means - cells.oscillations).min(), (means + cells.oscillations).max()
-    even = np.linspace(max(low, 0), min(high, 1), _THRESHOLDS)
-    return np.unique(np.concatenate([[0], dense, even]).clip(0, 1 - 1e-6))
+def _level_below(taken: Array, cells: Cells) -> Array:
+    """About the eta above which each of these masses lies."""
+    means = _likeliest(cells.means, cells)
+    order = np.argsort(-means)
+    return np.interp(taken, cells.masses[order].cumsum() - cells.masses[order] / 2, means[order])
 
 
-def _checked(
-    scores: Array,
-    masses: ArrayLike,
-    oscillations: ArrayLike,
-    means: ArrayLike,
-    costs: ArrayLike,
-    allowance: float,
-    order: Array,
-) -> _Cells:
-    means = np.asarray(means, dtype=float)
-    if scores.ndim != 1 or means.ndim != 2 or len(means) != len(scores) or not means.size:
-        raise InputError("a certificate needs a score and a row of means for each cell")
-    try:
-        mass, spread = (np.broadcast_to(x, scores.shape)[order] for x in (masses, oscillations))
-        costs = np.broadcast_to(costs, means.shape)
-    except ValueError:
-        raise InputError("masses and oscillations must fit the scores, and costs the means") from None
-    if not all(np.isfinite(x).all() for x in (scores, mass, spread, costs, allowance)):
-        raise InputError("a certificate's arguments must be finite")
-    if not (means.min() >= 0 and means.max() <= 1 and (np.diff(means) >= 0).all()):
-        raise InputError("each row of means must rise, within [0, 1]")
-    if mass.min() <= 0 or spread.min() < 0:
-        raise InputError("masses must be positive, and oscillations at least 0")
-    if costs.min(axis=1).sum() > allowance:
-        raise InputError("no means fit within the allowance")
-    return _Cells(mass / mass.sum(), spread, means[order].T.copy(), costs[order].T.copy(), allowance)
+def _even_thresholds(cells: Cells) -> Array:
+    """Closer together near 1, where an error is divided by less."""
+    means = _likeliest(cells.means, cells)
+    ends = np.clip([(means - cells.oscillations).min(), (means + cells.oscillations).max()], 0, 1)
+    first, last = np.sqrt(1 - ends)
+    return np.append(0, 1 - np.linspace(first, last, _THRESHOLDS) ** 2)
+
+
+def _quantiles(values: Array, weights: Array) -> Array:
+    levels = (np.arange(_THRESHOLDS) + 0.5) / _THRESHOLDS
+    return np.quantile(values, levels, weights=weights, method="inverted_cdf")

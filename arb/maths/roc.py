@@ -38,26 +38,42 @@ def roc(eta: ArrayLike, scores: ArrayLike, weights: ArrayLike | None = None) -> 
     Tied scores are pooled into one straight piece. `weights` are the points' masses.
     """
     eta, scores = np.asarray(eta, dtype=float), np.asarray(scores, dtype=float)
-    mass = np.ones(eta.shape) if weights is None else np.asarray(weights, dtype=float)
+    mass = None if weights is None else np.asarray(weights, dtype=float)
     check_population(eta, mass)
     if scores.shape != eta.shape or not np.isfinite(scores).all():
         raise InputError("scores must be finite, and of one length with eta")
 
-    positives, negatives = mass * eta, mass * (1 - eta)
-    # Grid policies give long stretches of one score. Pooling those first saves most of the sort.
-    starts = np.flatnonzero(np.append(True, scores[1:] != scores[:-1]))
-    if len(starts) < len(scores) / 2:
-        scores = scores[starts]
-        positives, negatives = np.add.reduceat([positives, negatives], starts, axis=1)
-
-    order = np.argsort(scores)[::-1]
-    scores = scores[order]
-    block_ends = np.append(scores[1:] != scores[:-1], True)
-    positives = np.append(0, np.cumsum(positives[order])[block_ends])
-    negatives = np.append(0, np.cumsum(negatives[order])[block_ends])
-    if positives[-1] == 0 or negatives[-1] == 0:
+    # Fresh memory costs as much as the arithmetic here, so the work is done in place.
+    order, block_ends = _falling(scores)
+    corners = np.zeros((2, len(eta) + 1))
+    negatives, positives = steps = corners[:, 1:]
+    eta.take(order, out=positives, mode="clip")
+    np.subtract(1, positives, out=negatives)
+    if mass is not None:
+        steps *= mass[order]
+    steps.cumsum(axis=1, out=steps)
+    if not block_ends.all():
+        corners = corners.compress(np.concatenate([[True], block_ends, [True]]), axis=1)
+    if not corners[:, -1].all():
         raise InputError("there is no ROC curve when eta is 0 everywhere or 1 everywhere")
-    return Roc(negatives / negatives[-1], positives / positives[-1])
+    corners /= corners[:, -1:].copy()
+    return Roc(*corners)
+
+
+def _falling(scores: Array) -> tuple[Array, Array]:
+    """The order of the scores, and where in it they change. A sort is thrice an argsort's speed."""
+    index_bits = (1 << (len(scores) - 1).bit_length()) - 1
+    order = np.subtract(0.0, scores).view(np.int64)
+    np.bitwise_xor(order, 2**63 - 1, out=order, where=order < 0)  # they now sort as floats do
+    order &= ~index_bits  # each score's last digits give way to its index
+    order |= np.arange(len(scores))
+    order.sort()
+    order &= index_bits
+    scores = scores[order]
+    if (scores[1:] > scores[:-1]).any():  # some differed only in those digits
+        again = np.argsort(-scores, kind="stable")
+        order, scores = order[again], scores[again]
+    return order, scores[1:] != scores[:-1]
 
 
 def regret(eta: ArrayLike, scores: ArrayLike, weights: ArrayLike | None = None) -> float:
@@ -68,13 +84,17 @@ def regret(eta: ArrayLike, scores: ArrayLike, weights: ArrayLike | None = None) 
 def widest_gap(curve: Roc, optimal: Roc) -> tuple[float, float]:
     """The false-positive rate at the largest gap, which is at a corner of a curve, and its size."""
     curve, optimal = _without_initial_rise(curve), _without_initial_rise(optimal)
-    # A later vertical piece can only be the ranking's. Its foot is among the ranking's corners,
-    # so it does not matter which end np.interp picks in the second line.
-    candidates = [
-        (curve.fpr, np.interp(curve.fpr, *optimal) - curve.tpr),
-        (optimal.fpr, optimal.tpr - np.interp(optimal.fpr, *curve)),
-    ]
-    gap, fpr = max((gaps.max(), rates[gaps.argmax()]) for rates, gaps in candidates)
+    heights = np.interp(curve.fpr, *optimal)
+    gaps = heights - curve.tpr
+    gap, fpr = gaps.max(), curve.fpr[gaps.argmax()]
+    # The optimal curve's own corners matter only over pieces where it rises enough to beat that.
+    if len(pieces := np.flatnonzero(heights[1:] - curve.tpr[:-1] > gap)):
+        first, last = optimal.fpr.searchsorted(curve.fpr[[pieces[0], pieces[-1] + 1]])
+        inside = slice(first, last + 1)
+        # A later vertical piece can only be the ranking's. Its foot is among the ranking's
+        # corners, so it does not matter which end np.interp picks.
+        gaps = optimal.tpr[inside] - np.interp(optimal.fpr[inside], *curve)
+        gap, fpr = max((gap, fpr), (gaps.max(), optimal.fpr[inside][gaps.argmax()]))
     return float(fpr), max(float(gap), 0.0)
 
 
@@ -83,10 +103,10 @@ def _without_initial_rise(curve: Roc) -> Roc:
     return Roc(curve.fpr[top:], curve.tpr[top:])
 
 
-def check_population(eta: Array, mass: Array) -> None:
-    if eta.ndim != 1 or not eta.size or eta.shape != mass.shape:
+def check_population(eta: Array, mass: Array | None) -> None:
+    if eta.ndim != 1 or not eta.size or (mass is not None and eta.shape != mass.shape):
         raise InputError("eta and weights must be non-empty flat arrays of one length")
     if not (eta.min() >= 0 and eta.max() <= 1):
         raise InputError("eta must lie in [0, 1]")
-    if not (mass.min() >= 0 and 0 < mass.max() < np.inf):
+    if mass is not None and not (mass.min() >= 0 and 0 < mass.max() < np.inf):
         raise InputError("weights must be finite, at least 0, and not all 0")

@@ -41,7 +41,7 @@ def log_wealth(
 def costs_of_means(
     positives: arb.Array, counts: arb.Array, bets: Bets, allowance: float
 ) -> tuple[arb.Array, arb.Array]:
-    """For each cell, a broken line below its convex log wealth, over all the means that it may have."""
+    """For each cell, a broken line below its convex log wealth, over the means it may have."""
     labels = np.maximum(counts, 1)
     lower, upper = arb.kl_interval(positives / labels, _TANGENTS[:, None] ** 2 / (2 * labels))
     at = np.vstack([lower[::-1], positives / labels, upper])

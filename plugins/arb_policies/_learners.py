@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -11,29 +11,59 @@ from arb_policies._partitions import Grid
 
 # A model's scores are above 0 where it predicts a positive, and nearest 0 where it is least sure.
 Model: TypeAlias = Callable[[arb.Array], arb.Array]
-Learner: TypeAlias = Callable[[arb.Array, arb.Array, int], Model]  # points, labels, seed
 
-_MAX_ROWS = 2**14
+MAX_CELLS = 2**14
 _MAX_NEIGHBOURS = 256
 _CELLS_HELD_OUT = 2048
+
+
+class Rows(NamedTuple):
+    points: arb.Array
+    positives: arb.Array
+    counts: arb.Array
+
+    def pooled(self, cells: int) -> "Rows":
+        """At the centres of a grid's occupied cells."""
+        grid = Grid.nearest(self.points.shape[1], cells)
+        cell = grid.locate(self.points)
+        positives, counts = (np.bincount(cell, x, grid.size).astype(int) for x in self[1:])
+        return Rows(grid.centres[counts > 0], positives[counts > 0], counts[counts > 0])
+
+    def weighted(self) -> tuple[arb.Array, arb.Array, arb.Array]:
+        """As features, classes and weights."""
+        weights = np.concatenate([self.positives, self.counts - self.positives]).astype(float)
+        points, classes = np.vstack([self.points] * 2), np.repeat([1, 0], len(self.points))
+        return points[weights > 0], classes[weights > 0], weights[weights > 0]
+
+    @property
+    def has_both_classes(self) -> bool:
+        return bool(0 < self.positives.sum() < self.counts.sum())
+
+
+Learner: TypeAlias = Callable[[Rows, int], Model]  # the second argument is a seed
+
+
+def takes_weights(estimator: Any) -> bool:
+    from sklearn.utils.validation import has_fit_parameter
+
+    return bool(has_fit_parameter(estimator, "sample_weight"))
 
 
 def classifier(estimator: Any) -> Learner:
     """Any classifier. If it takes weights, many labels are pooled into fewer weighted rows."""
     from sklearn.base import clone
-    from sklearn.utils.validation import has_fit_parameter
 
-    def fit(points: arb.Array, labels: arb.Array, seed: int) -> Model:
+    def fit(rows: Rows, seed: int) -> Model:
         model = clone(estimator)
         unseeded = [
             k for k, v in model.get_params().items() if k.endswith("random_state") and v is None
         ]
         model.set_params(**dict.fromkeys(unseeded, seed))
-        if len(labels) > 2 * _MAX_ROWS and has_fit_parameter(model, "sample_weight"):
-            rows, classes, weights = _weighted_rows(*_pooled(points, labels, _MAX_ROWS))
-            model.fit(rows, classes, sample_weight=weights)
+        if rows.counts.sum() > 2 * MAX_CELLS and takes_weights(model):
+            points, classes, weights = rows.pooled(MAX_CELLS).weighted()
+            model.fit(points, classes, sample_weight=weights)
         else:
-            model.fit(points, labels)
+            model.fit(rows.points, rows.positives)
         if hasattr(model, "predict_proba"):
             return lambda at: np.asarray(model.predict_proba(at)[:, 1] - 0.5)
         return lambda at: np.asarray(model.decision_function(at))
@@ -41,14 +71,14 @@ def classifier(estimator: Any) -> Learner:
     return fit
 
 
-def neighbours(points: arb.Array, labels: arb.Array, seed: int) -> Model:
+def neighbours(rows: Rows, seed: int) -> Model:
     """The mean label of the k nearest cells, tapered by distance, with k by leave-one-out."""
     from sklearn.neighbors import KDTree
 
-    dim, rate = points.shape[1], labels.mean()
-    cells = min((8 * len(labels) ** (1 / (dim + 2))) ** dim, _MAX_ROWS)
-    centres, positives, counts = _pooled(points, labels, int(cells))
-    tree = KDTree(centres)
+    dim, labels = rows.points.shape[1], rows.counts.sum()
+    cells = min((8 * labels ** (1 / (dim + 2))) ** dim, MAX_CELLS)
+    centres, positives, counts = rows.pooled(int(cells))
+    tree, rate = KDTree(centres), positives.sum() / labels
 
     def sums(distances: arb.Array, nearest: arb.Array) -> tuple[arb.Array, arb.Array]:
         taper = 1 - (distances / (1.001 * distances[:, -1:] + 1e-12)) ** 2
@@ -76,15 +106,15 @@ def neighbours(points: arb.Array, labels: arb.Array, seed: int) -> Model:
     return predict
 
 
-def boosting(points: arb.Array, labels: arb.Array, seed: int) -> Model:
+def boosting(rows: Rows, seed: int) -> Model:
     """Gradient-boosted shallow trees, as many as a fifth of the labels, held out, calls for."""
     from sklearn.ensemble import HistGradientBoostingClassifier
 
-    dim, split = points.shape[1], len(labels) // 5
-    cells = min(255**dim, _MAX_ROWS)  # the trees tell no more than 255 values apart
-
-    def rows(part: Any) -> tuple[arb.Array, arb.Array, arb.Array]:
-        return _weighted_rows(*_pooled(points[part], labels[part], cells))
+    dim, rng = rows.points.shape[1], np.random.default_rng(seed)
+    points, positives, counts = rows = rows.pooled(min(255**dim, MAX_CELLS))  # all that trees see
+    held_positives = rng.binomial(positives, 0.2)
+    held = Rows(points, held_positives, held_positives + rng.binomial(counts - positives, 0.2))
+    rest = Rows(points, positives - held.positives, counts - held.counts)
 
     model = HistGradientBoostingClassifier(
         max_iter=20,
@@ -94,29 +124,12 @@ def boosting(points: arb.Array, labels: arb.Array, seed: int) -> Model:
         early_stopping=False,
         random_state=seed,
     )
-    held = np.random.default_rng(seed).permutation(len(labels)) < split
-    if split >= 20 and np.ptp(labels[~held]):
-        validation = dict(zip(("X_val", "y_val", "sample_weight_val"), rows(held), strict=True))
+    if held.counts.sum() >= 20 and rest.has_both_classes:
+        validation = dict(
+            zip(("X_val", "y_val", "sample_weight_val"), held.weighted(), strict=True)
+        )
         model.set_params(max_iter=400, early_stopping=True, n_iter_no_change=20, tol=1e-8)
-        best = model.fit(*rows(~held), **validation).validation_score_.argmax()
+        best = model.fit(*rest.weighted(), **validation).validation_score_.argmax()
         model.set_params(max_iter=max(best, 5), early_stopping=False)
-    model.fit(*rows(slice(None)))
+    model.fit(*rows.weighted())
     return lambda at: np.asarray(model.decision_function(at))
-
-
-def _pooled(
-    points: arb.Array, labels: arb.Array, cells: int
-) -> tuple[arb.Array, arb.Array, arb.Array]:
-    """The centre, the positives and the count of each occupied cell of a grid."""
-    grid = Grid.nearest(points.shape[1], cells)
-    cell = grid.locate(points)
-    positives, counts = (np.bincount(cell, x, grid.size) for x in (labels, None))
-    return grid.centres[counts > 0], positives[counts > 0], counts[counts > 0]
-
-
-def _weighted_rows(
-    centres: arb.Array, positives: arb.Array, counts: arb.Array
-) -> tuple[arb.Array, arb.Array, arb.Array]:
-    weights = np.concatenate([positives, counts - positives])
-    rows, classes = np.vstack([centres, centres]), np.repeat([1, 0], len(centres))
-    return rows[weights > 0], classes[weights > 0], weights[weights > 0]

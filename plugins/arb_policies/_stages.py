@@ -12,7 +12,7 @@ from arb_policies._partitions import DyadicTree
 # These decide how soon it stops, and never whether the bound is true.
 _ERRORS_PER_GAP = 2.0
 _OSCILLATION_PER_ERROR = 2.2
-_FEWEST_LABELS = 20
+FEWEST_LABELS = 20
 _INHERITED = 0.1  # the weight of an earlier stage's label in a cell's estimate
 _CAUTION = 5  # more labels at the earlier estimate, when planning
 
@@ -80,7 +80,7 @@ class Stage:
         halvings = wanted.clip(max=np.log2(max_cells) // dim).astype(int)
         while (2 ** (dim * halvings)).sum() > max_cells:
             halvings = np.minimum(halvings, halvings.max() - 1)
-        counts = (means * (1 - means) / errors**2).clip(_FEWEST_LABELS)
+        counts = (means * (1 - means) / errors**2).clip(FEWEST_LABELS)
         labels = float(counts @ 2 ** (dim * halvings))
         return Plan(halvings, counts, labels, too_coarse=bool((halvings < wanted).any()))
 
@@ -89,7 +89,9 @@ class Stage:
         tree, parent = copy.deepcopy(self.tree), np.arange(len(self.counts))
         for depth in range(plan.halvings.max()):
             parent = parent[tree.split(plan.halvings[parent] > depth)]
-        worth = _INHERITED * (self.counts + self.prior_counts) / 2 ** (self.holder.dim * plan.halvings)
+        worth = (
+            _INHERITED * (self.counts + self.prior_counts) / 2 ** (self.holder.dim * plan.halvings)
+        )
         prior = self.estimates()[parent], worth[parent]
         planned = np.ceil(plan.counts[parent] * labels / plan.labels)
         return Stage(tree, self.holder, prior, planned, delta)

@@ -5,11 +5,11 @@ from annotated_types import Interval
 
 import arb
 from arb_policies._parameters import Beta, Constant
-from arb_policies._stages import Holder, Plan, Stage
+from arb_policies._stages import FEWEST_LABELS, Holder, Plan, Stage
 from arb_policies._streams import within
 
 _MAX_DIM = 8
-_FIRST_LABELS = 16
+_FIRST_LABELS, _MOST_LABELS = 16, 10**15
 _PILOT_GROWTH = 2  # a pilot takes this many times the labels spent before it
 _LEAP = 40  # an attempt on epsilon starts once it should take at most this many times them
 _FIRST_LOOK, _OVERRUN = 0.35, 6  # an attempt's first and last look, in multiples of its plan
@@ -47,6 +47,7 @@ class CertifiedRank(arb.Policy):
         self.stage = Stage.blank(Holder(task.dim, *self.assumed_holder))
         self.spent = self.stages = self.attempts = 0
         self.goal, self.too_coarse = 1000.0, False
+        self.wanted: arb.Array = self.stage.counts
         self._publish(bound=1.0)
         self._begin_stage()
 
@@ -70,7 +71,7 @@ class CertifiedRank(arb.Policy):
             return
         if self.attempts and stage.counts.sum() < _OVERRUN * stage.planned.sum():
             self._press(found)
-        elif self.too_coarse:
+        elif self.too_coarse or self.spent > _MOST_LABELS:
             self.certified = False
         else:
             self._begin_stage()
@@ -109,12 +110,13 @@ class CertifiedRank(arb.Policy):
             labels, first_look = _PILOT_GROWTH * spent, 1
             plan = self._pilot_plan(labels)
         self.stage = self.stage.followed_by(plan, labels, self._next_delta())
-        self.wanted: arb.Array = np.ceil(first_look * self.stage.planned).astype(int)
+        self.wanted = np.ceil(first_look * self.stage.planned).astype(int)
 
     def _pilot_plan(self, labels: float) -> Plan:
         """For about the lowest goal that these labels can reach."""
-        plan = self.stage.plan(self.goal, self.max_cells)
-        while (finer := self.stage.plan(self.goal / 1.2, self.max_cells)).labels <= labels:
+        cells = min(max(int(labels) // FEWEST_LABELS, len(self.stage.counts)), self.max_cells)
+        plan = self.stage.plan(self.goal, cells)
+        while (finer := self.stage.plan(self.goal / 1.2, cells)).labels <= labels:
             plan, self.goal = finer, self.goal / 1.2
         return plan
 

@@ -12,9 +12,11 @@ from pydantic import BeforeValidator
 
 import arb
 from arb_policies import _learners
-from arb_policies._learners import Learner, Model
+from arb_policies._learners import MAX_CELLS, Learner, Model, Rows
+from arb_policies._partitions import Grid
 
-_MAX_LABELS = 10**7  # every label is kept
+_MAX_KEPT = 2**16  # single labels; more are pooled in cells
+_MAX_LABELS = 10**7  # for a classifier that cannot take them pooled
 _REFIT_GROWTH = 1.05
 _BATCH_GROWTH = 0.3
 _CANDIDATES = 8192
@@ -42,7 +44,7 @@ Share = Annotated[float, Interval(ge=0, le=1)]
 
 
 class _Refitting(arb.Policy):
-    """Keeps every label, and refits whenever they have grown by a twentieth."""
+    """Refits whenever its labels have grown by a twentieth."""
 
     certified = False  # it stops only by giving up
 
@@ -51,34 +53,45 @@ class _Refitting(arb.Policy):
         return task.dim <= 6
 
     def __init__(
-        self, task: arb.Task, rng: np.random.Generator, learner: Learner, explore: float
+        self,
+        task: arb.Task,
+        rng: np.random.Generator,
+        learner: Learner,
+        explore: float,
+        pools: bool = True,
     ) -> None:
         _need_scikit_learn()
         self.dim, self.rng, self.learner, self.explore = task.dim, rng, learner, explore
-        self.points: list[arb.Array] = []
-        self.labels: list[arb.Array] = []
+        self.pools, self.grid = pools, Grid.nearest(task.dim, MAX_CELLS)
+        self.batches: list[Rows] = []
         self.spent = self.fitted_on = 0
         self.model: Model | None = None
 
     def ask(self, limit: int) -> arb.Query | None:
-        count = min(limit, _MAX_LABELS - self.spent)
+        count = limit if self.pools else min(limit, _MAX_LABELS - self.spent)
         if self.explore < 1:
             count = min(count, max(10, math.ceil(_BATCH_GROWTH * self.spent)))
         if not count:
             return None
-        points = self.rng.random((count, self.dim))
-        if self.model and (chosen := self.rng.binomial(count, 1 - self.explore)):
-            candidates = self.rng.random((_CANDIDATES, self.dim))
-            least_sure = np.abs(self.model(candidates)).argsort()[
-                : int(_CHOSEN_SHARE * _CANDIDATES)
+        chosen = self.rng.binomial(count, 1 - self.explore) if self.model else 0
+        doubtful = self._least_sure() if chosen else np.empty((0, self.dim))
+        if self.pools and count > _MAX_KEPT:
+            # The same in distribution, since these labels are pooled in those cells anyway.
+            counts = [
+                self._shared(count - chosen, self.grid.size),
+                self._shared(chosen, len(doubtful)),
             ]
-            points[:chosen] = candidates[self.rng.choice(least_sure, chosen)]
+            widths = np.repeat([self.grid.side, 0], list(map(len, counts)))
+            return arb.Query(
+                np.vstack([self.grid.centres, doubtful]), np.concatenate(counts), widths
+            )
+        points = self.rng.random((count, self.dim))
+        points[:chosen] = doubtful.repeat(self._shared(chosen, len(doubtful)), axis=0)
         return arb.Query(points)
 
     def tell(self, query: arb.Query, labels: arb.Labels) -> None:
-        self.points.append(query.points)
-        self.labels.append(np.asarray(labels.positives, int))
-        self.spent += len(query.points)
+        self.batches.append(Rows(query.points, np.asarray(labels.positives, int), query.counts))
+        self.spent += int(query.counts.sum())
         if self.spent >= _REFIT_GROWTH * self.fitted_on:
             self._refit()
 
@@ -88,14 +101,26 @@ class _Refitting(arb.Policy):
     def diagnostics(self) -> dict[str, float]:
         return {"fitted_on": self.fitted_on if self.model else 0}
 
+    def _least_sure(self) -> arb.Array:
+        candidates = self.rng.random((_CANDIDATES, self.dim))
+        order = np.abs(self.score(candidates)).argsort()
+        return candidates[order[: int(_CHOSEN_SHARE * _CANDIDATES)]]
+
+    def _shared(self, labels: int, places: int) -> arb.Array:
+        return (
+            self.rng.multinomial(labels, np.ones(places) / places) if places else np.zeros(0, int)
+        )
+
     def _refit(self) -> None:
-        self.points, self.labels = [np.vstack(self.points)], [np.concatenate(self.labels)]
-        self.fitted_on = self.spent
-        if not np.ptp(self.labels[0]):
+        rows = Rows(*map(np.concatenate, zip(*self.batches, strict=True)))
+        if self.pools and self.spent > _MAX_KEPT:
+            rows = rows.pooled(MAX_CELLS)
+        self.batches, self.fitted_on = [rows], self.spent
+        if not rows.has_both_classes:
             return
         try:
-            model = self.learner(self.points[0], self.labels[0], int(self.rng.integers(2**31)))
-            model(self.points[0][:1])
+            model = self.learner(rows, int(self.rng.integers(2**31)))
+            model(rows.points[:1])
         except ValueError as error:
             # Many classifiers refuse fewer labels than they have neighbours or folds. An invalid
             # parameter is a TypeError too.
@@ -108,7 +133,7 @@ class _Refitting(arb.Policy):
 class Sklearn(_Refitting):
     """Any scikit-learn classifier, on passive labels or with uncertainty sampling.
 
-    Needs the extra [sklearn]. Up to 6 dimensions and 10^7 labels.
+    Needs the extra [sklearn]. Up to 6 dimensions, and 10^7 labels unless it takes sample weights.
 
     estimator: such as sklearn.ensemble.RandomForestClassifier; in the library, an instance too.
     settings: its parameters, as in settings=max_depth=4+n_estimators=50.
@@ -125,14 +150,15 @@ class Sklearn(_Refitting):
         sampling: Literal["passive", "uncertainty"] = "passive",
         explore: Share = 0.25,
     ) -> None:
-        learner = _learners.classifier(_configured(estimator, settings))
-        super().__init__(task, rng, learner, 1 if sampling == "passive" else explore)
+        model, explore = _configured(estimator, settings), 1 if sampling == "passive" else explore
+        pools = _learners.takes_weights(model)
+        super().__init__(task, rng, _learners.classifier(model), explore, pools)
 
 
 class PassiveKnn(_Refitting):
     """Labels at uniform random points, ranked by nearest neighbours, with k cross-validated.
 
-    Needs the extra [sklearn]. Up to 6 dimensions and 10^7 labels.
+    Needs the extra [sklearn]. Up to 6 dimensions.
     """
 
     def __init__(self, task: arb.Task, rng: np.random.Generator) -> None:
@@ -142,7 +168,7 @@ class PassiveKnn(_Refitting):
 class PassiveBoosting(_Refitting):
     """Labels at uniform random points, ranked by gradient-boosted trees with early stopping.
 
-    Needs the extra [sklearn]. Up to 6 dimensions and 10^7 labels.
+    Needs the extra [sklearn]. Up to 6 dimensions.
     """
 
     def __init__(self, task: arb.Task, rng: np.random.Generator) -> None:
@@ -152,7 +178,7 @@ class PassiveBoosting(_Refitting):
 class Uncertainty(_Refitting):
     """Uncertainty sampling: labels go to the tenth of the space that is predicted nearest to 1/2.
 
-    The model is passive-knn's. Needs the extra [sklearn]. Up to 6 dimensions and 10^7 labels.
+    The model is passive-knn's. Needs the extra [sklearn]. Up to 6 dimensions.
 
     explore: the share of labels that stays uniform.
     """

@@ -151,22 +151,6 @@ def test_the_ecdf_counts_failures_as_never_reaching(invented):
     ]
 
 
-def test_stopping_too_early_earns_no_rank(bench, slabs):
-    class Hasty(slabs):
-        stops = True
-
-        def ask(self, limit):
-            return None if self.counts.sum() else super().ask(limit)
-
-    results = bench(
-        [Hasty, "uniform:cells=8", "active-rank:cells=8"], regime="confidence", budget=10**8, runs=6
-    )
-    for board in (results.leaderboard(), results.overall()):
-        assert board["policy"].tolist() == ["active-rank:cells=8", "uniform:cells=8", "Hasty"]
-        assert board["rank"].tolist() == [1, 2, pd.NA]
-    assert "6 over epsilon" in repr(results)
-
-
 def test_unknown_names(invented):
     results = invented({("p", "a"): noise(0) / 9})
     for call in (

@@ -36,6 +36,14 @@ def test_agrees_with_scikit_learn(seed):
     assert arb.roc(eta, scores, weights).auc == pytest.approx(auc, abs=1e-10)
 
 
+def test_scores_that_differ_in_their_last_digit_are_not_tied():
+    scores = np.array([-1e308, -1, -5e-324, 0, 5e-324, 1, 1 + 2e-16, 1 + 4e-16, 1e308])
+    shuffle = np.random.default_rng(0).permutation(9)
+    eta = np.linspace(0.1, 0.9, 9)[shuffle]
+    assert np.array_equal(arb.roc(eta, scores[shuffle]), arb.roc(eta, eta))
+    assert len(arb.roc([0.2, 0.5, 0.8], [0.0, -0.0, 0.0]).fpr) == 2
+
+
 def test_a_vertical_piece_is_read_at_its_top():
     curve = arb.roc([1, 0.5, 0], [3, 2, 1])
     assert [curve.tpr_at(x) for x in (0, 1 / 6, 1)] == pytest.approx([2 / 3, 5 / 6, 1])

@@ -37,7 +37,8 @@ def test_the_kernel_baseline_is_strong(bench, problem, most):
     assert kernel < most and kernel < histogram < 0.025
 
 
-def test_the_kernel_ignores_an_idle_feature(bench):
+@pytest.mark.parametrize("policy", ["passive-kernel", "passive-multiscale"])
+def test_an_idle_feature_is_ignored(bench, policy):
     class Stripes(arb.Problem):
         smoothness = holder_constant = 1
 
@@ -48,7 +49,7 @@ def test_the_kernel_ignores_an_idle_feature(bench):
             return 0.5 + 0.1 * np.sin(20 * points[:, 0])
 
     problems = [arb.spec(Stripes, dim=dim) for dim in (1, 2)]
-    alone, beside = bench("passive-kernel", problems, budget=10**4, runs=4).leaderboard()["mean"]
+    alone, beside = bench(policy, problems, budget=10**4, runs=4).leaderboard()["mean"]
     assert beside < 2.5 * alone
 
 
@@ -61,7 +62,7 @@ def test_huge_batches_cost_no_more_than_the_bins():
 def test_every_policy_learns_in_every_dimension(bench, dim):
     board = bench([], f"ramp:dim={dim}", baselines=True, budget=30_000).leaderboard()
     regret = board.set_index("policy")["mean"]
-    assert len(regret) == 6 and (regret.drop("random") < 0.5 * regret["random"]).all()
+    assert len(regret) == 8 and (regret.drop("random") < 0.5 * regret["random"]).all()
 
 
 def test_random_scores_are_noise_on_a_regular_grid(bench):

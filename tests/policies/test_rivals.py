@@ -82,10 +82,25 @@ def test_pooling_many_labels_hardly_changes_the_fit():
     rng = np.random.default_rng(0)
     points = rng.random((10**5, 2))
     labels = (rng.random(10**5) < 0.2 + 0.5 * points[:, 0]).astype(int)
-    pooled = _learners.classifier(LogisticRegression())(points, labels, 0)(points[:99])
+    pooled = _learners.classifier(LogisticRegression())(
+        _learners.Rows(points, labels, np.ones(10**5, int)), 0
+    )(points[:99])
     assert pooled + 0.5 == pytest.approx(
         LogisticRegression().fit(points, labels).predict_proba(points[:99])[:, 1], abs=1e-3
     )
+
+
+@pytest.mark.parametrize("name", ["passive-knn", "passive-boosting", "uncertainty"])
+def test_a_billion_labels_take_no_more_room_than_their_cells(name):
+    policy, rng, spent = arb.policy(name, arb.Task(dim=1)), np.random.default_rng(0), 0
+    policy.tell(arb.Query([[0.1], [0.9]], 10**8), arb.Labels(np.array([26, 74]) * 10**6))
+    while spent < 10**9:
+        query = policy.ask(10**9 - spent)
+        policy.tell(query, arb.Labels(rng.binomial(query.counts, 0.2 + 0.6 * query.points[:, 0])))
+        spent += query.counts.sum()
+        assert len(query.points) < 20_000 and len(policy.batches[0].points) <= 2**14
+    x = rng.random((1000, 1))
+    assert spent == 10**9 and arb.regret(0.2 + 0.6 * x[:, 0], policy.score(x)) < 0.005
 
 
 def test_refits_are_geometric():

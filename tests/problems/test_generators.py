@@ -21,8 +21,10 @@ HOLDER = st.one_of(
         "random-walk:stay={},step={}".format, st.sampled_from([0, 0.9]), st.floats(0.01, 0.5)
     ),
     st.sampled_from(["ramp", "ramp:dim=3", "sine", "sine:periods=3.3", "rare", "plateau"]),
+    st.sampled_from(["lower-bound", "lower-bound:dim=2,beta=0.5", "real-valued:beta=0.5"]),
 )
 EVERY_FAMILY = [
+    *("lower-bound", "real-valued:dim=2"),
     *("credit-default", "credit-default:features=LIMIT_BAL+PAY_AMT1", "power-plant"),
     *("bumps", "bumps:beta=0.5,dim=2", "bumps:beta=0.8,dim=3", "field:beta=0.5", "field:dim=2"),
     *("field:beta=0.5,dim=3", "piecewise", "piecewise:dim=2,means=0.1+0.5+0.7+0.3", "plateau"),
@@ -153,3 +155,18 @@ def test_the_two_scenarios_and_shapes_of_random_walks():
         assert np.abs(moves).max() <= 0.1
         assert not walks[0].is_holder
         assert walks[0].holder_constant == pytest.approx(99 * np.abs(moves[0]).max())
+
+
+@pytest.mark.parametrize("dim", [1, 2, 3])
+@pytest.mark.parametrize("level", [0.5, 0.2])
+def test_on_the_lower_bound_a_constant_score_has_twice_epsilon(dim, level):
+    problem = arb.problem(f"lower-bound:dim={dim},level={level},epsilon=0.05,tiles=4")
+    eta = problem.eta(evaluation_points(dim))
+    assert eta.mean() == pytest.approx(level, abs=1e-3)
+    assert arb.regret(eta, np.zeros(len(eta))) == pytest.approx(0.1, rel=0.01)
+
+
+@pytest.mark.parametrize(("spec", "cause"), [("tiles=3", "even"), ("epsilon=0.3", "at most 0.24")])
+def test_the_lower_bound_refuses(spec, cause):
+    with pytest.raises(arb.InputError, match=cause):
+        arb.problem(f"lower-bound:{spec}")

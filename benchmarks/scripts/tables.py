@@ -1,6 +1,7 @@
 """How long a table of Home Credit's shape takes to be ready, and one with ten times the rows.
 
-Run it as ``python benchmarks/tables.py`` on an idle machine. It writes 2 GB to a temporary folder.
+Run it as ``python benchmarks/scripts/tables.py`` on an idle machine.
+It writes 2 GB to a temporary folder.
 """
 
 import contextlib

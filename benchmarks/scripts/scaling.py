@@ -1,7 +1,7 @@
 """How the harness scales: with workers, with the size of a plan, and with stored results.
 
-Run it as ``python benchmarks/scaling.py`` on an idle machine. It takes about fifteen minutes;
-the argument ``running`` or ``reading`` chooses one half.
+Run it as ``python benchmarks/scripts/scaling.py`` on an idle machine.
+It takes about fifteen minutes; the argument ``running`` or ``reading`` chooses one half.
 """
 
 import contextlib

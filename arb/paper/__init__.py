@@ -1,0 +1,1 @@
+"""The paper's experiments. They reach plugins by spec, as any user would."""

@@ -1,0 +1,77 @@
+"""Figure 1: does smooth-rank cut the space finest where the gap is smallest?"""
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from scipy import stats
+
+from arb.analysis.statistics import mean_interval
+from arb.api.build import policy, problem
+from arb.harness.oracle import Oracle
+from arb.harness.truth import Truth, evaluation_points
+from arb.maths.arrays import Array
+from arb.maths.complexity import gap
+from arb.maths.roc import regret
+from arb.paper.experiment import Claim, Findings, Setup
+from arb.render.figures import tidy
+from arb.render.palette import looks
+from arb.render.text import number
+
+_EPSILON = 0.05
+
+
+def figure_1(setup: Setup) -> Findings:
+    runs = [_to_the_stop(setup.seed, run) for run in range(setup.runs)]
+    agreement = np.array([_agreement(run) for run in runs])
+    worst = max(regret(run["eta"], run["score"]) for run in runs)
+    sizes = np.median([run["cell_side"].nunique() for run in runs])
+    low, high = mean_interval(agreement)
+    claim = Claim(
+        "smooth-rank's cells are smallest where the gap is smallest.",
+        [bool(low > 0)],
+        f"Their rank correlation is {agreement.mean():.2f} ({low:.2f} to {high:.2f}), "
+        f"with a median of {sizes:g} different sides. The largest regret is {number(worst, 2)}.",
+    )
+    setting = f"smooth-rank to its stop on random walks, at epsilon {_EPSILON}; run 0 is drawn."
+    return Findings(_draw(runs[0]), runs[0], setting, [claim])
+
+
+def _to_the_stop(seed: int, run: int) -> pd.DataFrame:
+    truth = Truth(problem(f"random-walk:instance={run}", seed))
+    ranker = policy("smooth-rank", truth.task(epsilon=_EPSILON), run + seed % 10**9 * 10**6)
+    oracle, x = Oracle(truth, np.random.default_rng([seed, run])), evaluation_points(1)
+    centres_by_side: dict[float, Array] = {}
+    while (query := ranker.ask(10**15)) is not None:
+        # A side's first query holds every cell that was ever split down to it.
+        centres_by_side.setdefault(
+            ranker.diagnostics()["cell_side"], query.points[~query.widths.any(1)]
+        )
+        ranker.tell(query, oracle.answer(query))
+    sides = np.ones(len(x))
+    for side, centres in centres_by_side.items():
+        sides[np.isin(x[:, 0] // side, centres[:, 0] // side)] = side
+    eta = truth.evaluation_eta
+    columns = {"eta": eta, "score": ranker.score(x), "cell_side": sides, "gap": gap(eta, _EPSILON)}
+    return pd.DataFrame({"x": x[:, 0], **columns})
+
+
+def _agreement(run: pd.DataFrame) -> float:
+    uniform = run["cell_side"].nunique() == 1
+    return 0.0 if uniform else float(stats.spearmanr(run["cell_side"], run["gap"]).statistic)
+
+
+def _draw(run: pd.DataFrame) -> Figure:
+    figure, blue = Figure((8.5, 5.2), layout="constrained"), looks([])["smooth-rank"].colour
+    panels = {
+        "eta": ("A random walk", "η", "black"),
+        "score": ("smooth-rank's output", "score", blue),
+        "gap": ("The gap", "Δ(x)", "black"),
+        "cell_side": ("The cells' size at the stop", "side", blue),
+    }
+    axes = figure.subplots(2, 2, sharex=True).ravel()
+    for ax, (column, (title, name, colour)) in zip(axes, panels.items(), strict=True):
+        ax.plot(run["x"], run[column], color=colour, linewidth=1)
+        tidy(ax, title, "$x$", name)
+    axes[1].set(xlim=(0, 1), ylim=axes[0].get_ylim())
+    axes[3].set_yscale("log", base=2)
+    return figure
