@@ -1,7 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
+ASV := $(BIN)/asv
+COMMITS ?= ALL
+BASE ?= HEAD~1
+BENCH ?= .
 
-.PHONY: demo test lint
+.PHONY: demo test lint smoke dashboard regressions
 
 demo: .venv/.user
 	$(BIN)/arb bench --policy smooth-rank
@@ -14,6 +18,20 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+smoke: .venv/.asv
+	ARB_ONE_RUN=1 $(ASV) run --environment existing --quick --dry-run --show-stderr
+
+# A benchmark that fails at some commit shows on the site, and must not hold it back.
+dashboard: .venv/.asv
+	$(ASV) run --skip-existing --bench '$(BENCH)' '$(COMMITS)'; status=$$?; $(ASV) publish && exit $$status
+
+regressions: .venv/.asv
+	$(ASV) continuous --factor 1.5 --interleave-rounds --bench '$(BENCH)' '$(BASE)' HEAD
+
+.venv/.asv: .venv/.dev
+	$(ASV) machine --yes
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -1,7 +1,9 @@
 """The package that ``arb new`` writes."""
 
+import json
 import keyword
 import re
+import shlex
 import shutil
 from importlib import metadata, resources
 from importlib.util import find_spec
@@ -26,6 +28,12 @@ def write_package(name: str, kind: Kind) -> str:
         f"src/{package}/__init__.py": kind,
         f"tests/test_{package}.py": "test",
     }
+    words["dashboard"] = _filled("dashboard", words) * (kind != "metric")
+    if kind != "metric":
+        words |= _asv_settings()
+        words["tracked"] = f'"{name}"' if kind == "policy" else f'"passive-kernel", ["{name}"]'
+        files |= {"asv.conf.json": "asv", "benchmarks/tracked.py": "benchmarks"}
+        files |= {"benchmarks/__init__.py": "package", ".gitignore": "gitignore"}
     try:
         folder.mkdir()
     except OSError as error:
@@ -38,6 +46,18 @@ def write_package(name: str, kind: Kind) -> str:
         shutil.rmtree(folder, ignore_errors=True)
         raise InputError(f"cannot write in the folder {name}: {error.strerror}") from None
     return f"Wrote {name}/src/{package}/__init__.py. Next:\n\n    cd {name}\n{words['steps']}"
+
+
+def _asv_settings() -> dict[str, str]:
+    """asv builds an environment of its own, which needs arb from wherever this one got it."""
+    installed = metadata.distribution("arb-bench")
+    origin = json.loads(installed.read_text("direct_url.json") or "{}")
+    source = origin.get("url", f"arb-bench=={installed.version}")
+    if vcs := origin.get("vcs_info"):
+        source = f"{vcs['vcs']}+{source}@{vcs['commit_id']}"
+    command = "in-dir={env_dir} python -m pip install {wheel_file} " + shlex.quote(source)
+    pins = {library: metadata.version(library) for library in ("numpy", "pandas", "scipy")}
+    return {"install": json.dumps(command), "pins": json.dumps(pins)}
 
 
 def _filled(template: str, words: dict[str, str]) -> str:

@@ -12,11 +12,12 @@ from arb.render.palette import looks
 from arb.render.text import number
 
 _PROBLEM, _EPSILON = "plateau", 0.01
+_GRIDS = tuple(2**power for power in range(2, 12))
 
 
 def fixed_grid(setup: Setup) -> Findings:
     needed = math.ceil(Truth(problem(_PROBLEM)).complexity(_EPSILON).grid_cells)
-    grids = {f"K = {k}": k for k in sorted([*(2**power for power in range(2, 12)), needed])}
+    grids = {f"K = {k}": k for k in sorted([*_GRIDS, needed])}
     policies = ["smooth-rank", *(f"active-rank:cells={k},as={name}" for name, k in grids.items())]
     board = setup.bench(policies, _PROBLEM, regime="confidence", epsilon=_EPSILON).leaderboard()
     board = board[COLUMNS].assign(cells=board["policy"].map(grids)).sort_values("cells")

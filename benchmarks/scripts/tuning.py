@@ -6,7 +6,7 @@ Run it as ``python benchmarks/scripts/tuning.py``. Its seed is not one that the 
 import arb
 from arb.paper.races import EPSILON
 
-GRID = "exploration=0.003,0.01,0.03,0.1,0.3,1,margin=0.3,1,3,window=1"
+GRID = "exploration=0.01,0.1,0.3,1,3,10,30,100,margin=0.3,3,window=1"
 FIGURES = {
     "figure-2": ("random-walk:stay=0,0.9", 100),
     "figure-3": ("credit-default:features=LIMIT_BAL,PAY_AMT1", 500),

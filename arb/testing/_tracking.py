@@ -1,0 +1,114 @@
+"""asv benchmarks of a policy's quality, speed and memory.
+
+This file uses arb's public names alone, so that one copy of it can measure any commit.
+"""
+
+import itertools
+import os
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+import arb
+
+# A problem of each family that needs no file. With one instance each, only the labels vary.
+PROBLEMS = (
+    *("bumps:beta=0.5,tiles=2,instance=0", "credit-default", "field:dim=2,instance=0"),
+    *("lower-bound:instance=0", "piecewise", "plateau", "power-plant:features=AP", "ramp"),
+    *("random-walk:instance=0", "rare", "real-valued:instance=0", "sine"),
+)
+_BUDGET, _EPSILON, _TIMED_BUDGET = 2512, 0.25, 10**5
+_PRECISION = 0.07  # of a logarithm: a new random stream moves it by log 1.5 once in 20,000 times
+_FEWEST_RUNS, _MOST_RUNS, _RUNS_AT_ONCE = 8, 200, 4
+_FLOOR = 1e-3  # asv compares ratios, so regrets are kept away from 0
+
+
+def benchmarks(spec: str, problems: Sequence[str] = PROBLEMS) -> type:
+    """A class for asv to find, named after the policy.
+
+    Where the policy or a problem is absent or unsupported, the benchmark is skipped.
+    """
+    problems = list(problems)
+
+    def track_regret(self: object, problem: str) -> float:
+        def measure(seed: int, runs: int) -> Any:
+            curves = _bench(spec, problem, budget=_BUDGET, seed=seed, runs=runs).curves
+            kept = curves[curves["budget"] >= 100]
+            return np.log(kept["regret"].clip(lower=_FLOOR)).groupby(kept["run"]).mean()
+
+        return _geometric_mean(measure)
+
+    def track_labels_at_the_stop(self: object, problem: str) -> float:
+        def measure(seed: int, runs: int) -> Any:
+            options = {"regime": "confidence", "epsilon": _EPSILON, "budget": 10**11}
+            ended = _bench(spec, problem, seed=seed, runs=runs, **options).runs
+            # Giving up must not look like stopping sooner.
+            return np.log(ended["labels"].where(ended["status"] == "stopped", 1e11).clip(lower=1))
+
+        return _geometric_mean(measure)
+
+    def time_run(self: object) -> None:
+        _bench(spec, problems[-1], budget=_TIMED_BUDGET, runs=1)
+
+    def peakmem_run(self: object) -> None:
+        time_run(self)
+
+    def skip_if_absent(problem: str = problems[-1]) -> None:
+        _policy_on(spec, problem)
+
+    def skip_unless_it_stops(problem: str) -> None:
+        if not getattr(_policy_on(spec, problem), "stops", False):
+            raise NotImplementedError("it has no stopping rule")
+
+    tracked = {"params": problems, "param_names": ["problem"]}
+    vars(track_regret).update(tracked, unit="regret", setup=skip_if_absent)
+    vars(track_labels_at_the_stop).update(tracked, unit="labels", setup=skip_unless_it_stops)
+    vars(time_run).update(setup=skip_if_absent, number=1, repeat=(3, 5, 5.0), warmup_time=0.01)
+    vars(peakmem_run).update(setup=skip_if_absent)
+    methods: list[Any] = [track_regret, time_run, peakmem_run]
+    methods += [track_labels_at_the_stop] * _may_stop(spec, problems)
+    # Without a version, asv would drop a benchmark's history whenever this file changed.
+    members = {"version": "1", "timeout": 600} | {method.__name__: method for method in methods}
+    return type(re.sub(r"\W", "_", spec.partition(":")[0]), (), members)
+
+
+def _bench(spec: str, problem: str, **options: Any) -> "arb.Results":
+    return arb.bench(spec, problem, debug=True, **options)
+
+
+def _geometric_mean(measure: Any) -> float:
+    """Of as many seeded runs as it takes to be precise; or of one, with ARB_ONE_RUN set."""
+    one, logs = bool(os.environ.get("ARB_ONE_RUN")), np.empty(0)
+    for seed in itertools.count():
+        logs = np.append(logs, measure(seed, 1 if one else _RUNS_AT_ONCE))
+        if not (len(logs) and np.isfinite(logs).all()):
+            raise ValueError("the runs gave no number, which asv would pass over in silence")
+        precise = len(logs) >= _FEWEST_RUNS and logs.std(ddof=1) <= _PRECISION * len(logs) ** 0.5
+        if one or precise or len(logs) >= _MOST_RUNS:
+            break
+    return float(np.exp(logs.mean()))
+
+
+def _policy_on(spec: str, problem: str) -> "arb.Policy":
+    """asv takes a NotImplementedError as a skip."""
+    try:
+        built = arb.problem(problem)
+        facts = {name: getattr(built, name) for name in ("dim", "smoothness", "holder_constant")}
+        task = arb.Task(**facts, threshold=getattr(built, "threshold", None), budget=_BUDGET)
+        return arb.policy(spec, task)
+    except arb.InputError as error:
+        is_absent = re.match("there is no (policy|problem) '|.* does not support", str(error))
+        if is_absent and "did not load" not in str(error):
+            raise NotImplementedError(str(error)) from None
+        raise
+
+
+def _may_stop(spec: str, problems: Sequence[str]) -> bool:
+    for problem in problems:
+        try:
+            return bool(getattr(_policy_on(spec, problem), "stops", False))
+        except NotImplementedError:
+            continue
+    return True

@@ -1,0 +1,23 @@
+"""Quality, speed and memory of every policy in the registry."""
+
+import runpy
+from pathlib import Path
+
+import arb_policies
+
+# This checkout's copy, not the installed one, so that every commit meets the same yardstick.
+_benchmarks = runpy.run_path(str(Path(__file__).parents[1] / "arb/testing/_tracking.py"))[
+    "benchmarks"
+]
+_ARGUMENTS = {"sklearn": ":estimator=sklearn.linear_model.LogisticRegression"}
+
+for _name in arb_policies.arb_register_policies():
+    _suite = _benchmarks(_name + _ARGUMENTS.get(_name, ""))
+    globals()[_suite.__name__] = _suite
+
+
+def __getattr__(name):
+    """asv asks an older commit for policies that it lacks. Their benchmarks skip themselves."""
+    if name.startswith(("_", "setup", "teardown")) or not name.islower():
+        raise AttributeError(name)
+    return _benchmarks(name.replace("_", "-"))

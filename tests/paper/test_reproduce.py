@@ -1,0 +1,104 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from arb.paper import experiment, fixed_grid, misspecified, rates
+from arb.paper.experiment import Claim
+
+
+@pytest.fixture
+def reproduce(cli, monkeypatch):
+    """In this process, which saves starting workers."""
+    prepare = experiment.prepare
+    monkeypatch.setattr(experiment, "prepare", lambda a, b, c: prepare(a, b, c | {"debug": True}))
+
+    def run(name, options=""):
+        done = cli(f"reproduce {name} --output out --runs 3 {options}")
+        assert done.status == 0 and done.out == Path(f"out/{name}.txt").read_text()
+        assert Path(f"out/{name}.png").read_bytes().startswith(b"\x89PNG")
+        assert Path(f"out/{name}.pdf").read_bytes().startswith(b"%PDF")
+        return " ".join(done.out.split()), pd.read_csv(f"out/{name}.csv")
+
+    return run
+
+
+def test_verdicts():
+    found = [str(Claim("It is.", tests, "See.")) for tests in ([1, 1], [1, 0], [0], [])]
+    assert [x.removesuffix("It is. See.") for x in found] == [
+        *("Holds: ", "Holds in part: ", "Does not hold: ", ""),
+    ]
+
+
+def test_figure_1_finds_the_cells_on_which_the_score_is_constant(reproduce):
+    _, numbers = reproduce("figure-1")
+    cells = numbers.groupby(["cell_side", numbers["x"] // numbers["cell_side"]])["score"]
+    assert (cells.nunique() == 1).all() and numbers["score"].nunique() > 0.9 * cells.ngroups
+
+
+def test_figure_2_reports_the_ratio_of_its_curves(reproduce):
+    verdict, numbers = reproduce("figure-2", "--budget 1000")
+    assert numbers["policy"].nunique() == 13 and set(numbers["n"]) == {3}
+    late = numbers.query("problem == 'scenario 2' and budget > 316")
+    means = np.log(late["mean"]).groupby(late["policy"]).mean()
+    lead = np.exp(means.filter(regex=r"K = \d+$").min() - means["smooth-rank"])
+    assert float(verdict.split("scenario 2, as printed, late: ")[1][:4]) == pytest.approx(
+        lead, rel=0.25
+    )
+
+
+def test_figure_3_says_which_data_it_used(reproduce):
+    verdict, numbers = reproduce("figure-3", "--budget 1000")
+    assert "Taiwan" in verdict and set(numbers["problem"]) == {"LIMIT_BAL", "PAY_AMT1"}
+
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.random((3000, 2)), columns=["AMT_CREDIT", "AMT_ANNUITY"])
+    frame.assign(TARGET=rng.binomial(1, frame.mean(axis=1))).to_csv("mine.csv", index=False)
+    verdict, numbers = reproduce("figure-3", "--budget 1000 --data mine.csv")
+    assert "Home Credit, from mine.csv" in verdict and set(numbers["problem"]) == set(frame)
+
+
+def test_on_a_constant_eta_the_rate_is_cubic(reproduce, monkeypatch):
+    cases = {
+        policy: rates.Case("piecewise:means=0.5", [0.2, 0.05], policy)
+        for policy in ("smooth-rank", "continuous-smooth-rank", "certified-rank")
+    }
+    monkeypatch.setattr(rates, "_CASES", cases)
+    verdict, numbers = reproduce("rates")
+    assert numbers["slope"].between(2.3, 3.7).all() and "Holds: smooth-rank's" in verdict
+
+
+def test_fixed_grid(reproduce, monkeypatch):
+    monkeypatch.setattr(fixed_grid, "_EPSILON", 0.05)
+    monkeypatch.setattr(fixed_grid, "_GRIDS", (2, 64))
+    verdict, numbers = reproduce("fixed-grid")
+    assert "Holds: A coarse grid breaks" in verdict and "K in [2]" in verdict
+    assert numbers["over_epsilon"].tolist() == [3, 0, 0, 0]
+
+
+def test_misspecified(reproduce, monkeypatch):
+    monkeypatch.setattr(misspecified, "_FACTORS", (1 / 256, 1))
+    monkeypatch.setattr(misspecified, "_BETAS", (1,))
+    monkeypatch.setattr(misspecified, "_PROBLEMS", {"wave": "sine:periods=4,height=0.06"})
+    verdict, numbers = reproduce("misspecified")
+    assert "Holds: The guarantee needs the true C" in verdict
+    assert numbers["verdict"].tolist() == ["broken", "open"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("figure2", "figure-2"),
+        ("rates --budget 1e4", "goes with figure-2 or figure-3"),
+        ("figure-2 --runs 1", "at least 3 runs"),
+        ("figure-2 --seed x", "seed"),
+        ("figure-3 --data absent.csv", "absent.csv"),
+        ("figure-1 --output taken", "is a file"),
+    ],
+)
+def test_mistakes(cli, arguments, cause):
+    Path("taken").touch()
+    done = cli(f"reproduce {arguments}")
+    assert done.status == 2 and cause in done.err
+    assert list(Path().iterdir()) == [Path("taken")]

@@ -1,0 +1,83 @@
+import itertools
+
+import numpy as np
+import pytest
+from scipy import special, stats
+
+import arb
+from arb_policies import _scales, _segments
+
+
+@pytest.mark.parametrize("cells", [32, 512])
+def test_the_fit_is_weighted_least_squares_under_uneven_labels(cells):
+    rng, x = np.random.default_rng(0), np.arange(cells) / cells
+    counts = np.round(10 ** rng.uniform(5, 7, cells))
+    positives = rng.binomial(counts.astype(int), rng.uniform(0.2, 0.8, cells)).astype(float)
+    eta, leverage = _scales.local_linear(positives, counts, 0.5, (0.1,))
+    for i in (0, cells // 3, cells - 1):
+        weights = np.sqrt(counts * np.exp(-0.5 * ((x - x[i]) / 0.1) ** 2))
+        line, covariance = np.polyfit(x - x[i], positives / counts, 1, w=weights, cov="unscaled")
+        assert (eta[i], leverage[i]) == pytest.approx((line[1], covariance[1, 1]), rel=1e-4)
+
+
+def test_a_plane_is_fitted_exactly_at_any_bandwidths():
+    plane = 0.2 + np.tensordot([0.01, 0.02, 0.03], np.indices((8, 8, 8)), 1)
+    eta, _ = _scales.local_linear(1e9 * plane, np.full(plane.shape, 1e9), 0.5, (0.1, 0.3, 2))
+    assert eta == pytest.approx(plane)
+
+
+def test_the_chances_of_pieces_agree_with_trying_every_cut():
+    rng, lengths = np.random.default_rng(0), np.full(6, 0.02)
+    logs = np.where(np.triu(np.ones((6, 6)), 1) > 0, rng.normal(0, 2, (6, 6)), -np.inf)
+    expected = np.zeros((6, 6))
+    for pieces, cuts in itertools.product(_segments._PIECES, itertools.product([0, 1], repeat=4)):
+        prior = stats.bernoulli(special.expit(np.log(0.02 * pieces))).pmf(cuts).prod()
+        edges = np.flatnonzero([1, *cuts, 1])
+        expected[edges[:-1], edges[1:]] += prior * np.exp(logs[edges[:-1], edges[1:]].sum())
+    assert _segments._chances(logs, lengths) == pytest.approx(
+        expected / expected[0].sum(), abs=1e-5
+    )
+
+
+def test_it_ignores_beta_and_c():
+    def queries(**told):
+        policy, rng = arb.policy("adaptive-rank", arb.Task(dim=1, **told)), np.random.default_rng(0)
+        for _ in range(5):
+            query = policy.ask(500)
+            policy.tell(query, arb.Labels(rng.binomial(query.counts, query.points[:, 0])))
+        return query.points
+
+    assert np.array_equal(queries(), queries(smoothness=0.1, holder_constant=50))
+
+
+class OnThePlateau(arb.Metric):
+    needs_queries = True
+
+    def __call__(self, outcome):
+        return sum(q.counts @ (q.points[:, 0] > 0.78) for q in outcome.queries) / outcome.labels
+
+
+def test_labels_go_to_the_plateau_and_pay(bench):
+    policies = ["adaptive-rank", "passive-kernel"]
+    runs = bench(policies, "plateau", metrics=OnThePlateau, budget=3e5, runs=3).runs
+    ours, theirs = (runs[runs["policy"] == name] for name in policies)
+    assert (ours["OnThePlateau"] > 0.5).all() and (theirs["OnThePlateau"] < 0.23).all()
+    assert ours["regret"].mean() < 0.75 * theirs["regret"].mean()
+
+
+def test_the_estimator_finds_jumps(bench):
+    board = bench(
+        ["passive-multiscale", "passive-kernel"], "piecewise", budget=3e4, runs=3
+    ).leaderboard()
+    ours, theirs = board.set_index("policy")["mean"][["passive-multiscale", "passive-kernel"]]
+    assert ours < 0.6 * theirs
+
+
+def test_huge_batches_follow_the_density_at_the_cost_of_the_bins():
+    density = np.array([[1, 2], [3, 4]])
+    for labels in (10**5, 10**12):
+        query = arb.policy("adaptive-rank", arb.Task(dim=2)).scatter(labels, density)
+        shares = (
+            np.histogramdd(query.points, (2, 2), [(0, 1)] * 2, weights=query.counts)[0] / labels
+        )
+        assert shares == pytest.approx(density / 10, abs=0.01) and len(query.points) <= 10**5

@@ -1,0 +1,66 @@
+import json
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import arb
+import arb.testing
+from arb.registry.plugins import Catalogue
+from arb.testing import _tracking
+
+ROOT = Path(arb.__file__).parents[1]
+
+
+def test_every_family_and_every_policy_is_tracked():
+    families = {spec.partition(":")[0] for spec in _tracking.PROBLEMS}
+    assert families == set(Catalogue().names("problem")) - {"table", "home-credit"}
+    module = runpy.run_path(str(ROOT / "benchmarks/policies.py"))
+    for name in Catalogue().names("policy"):
+        assert module[name.replace("-", "_")].track_regret.params == list(_tracking.PROBLEMS)
+    assert hasattr(module["smooth_rank"], "track_labels_at_the_stop")
+    assert not hasattr(module["passive_kernel"], "track_labels_at_the_stop")
+    with pytest.raises(NotImplementedError):
+        module["__getattr__"]("later_rank").track_labels_at_the_stop.setup("sine")
+
+
+def test_regret_is_seeded_and_tells_policies_apart():
+    blind, kernel = (arb.testing.benchmarks(name)() for name in ("random", "passive-histogram"))
+    # A constant score has regret 0.3 on the ramp.
+    assert blind.track_regret("ramp") == blind.track_regret("ramp") == pytest.approx(0.3, abs=0.02)
+    assert kernel.track_regret("ramp") < 0.1
+
+
+def test_giving_up_counts_as_the_cap(monkeypatch):
+    monkeypatch.setenv("ARB_ONE_RUN", "1")
+    sound, quitter = (arb.testing.benchmarks(f"certified-rank:max_cells={k}")() for k in (999, 2))
+    assert sound.track_labels_at_the_stop("plateau") < 10**5
+    assert quitter.track_labels_at_the_stop("plateau") == pytest.approx(1e11)
+
+
+def test_a_new_random_stream_raises_no_alarm():
+    def tracked(stream):
+        return _tracking._geometric_mean(
+            lambda seed, runs: np.random.default_rng([stream, seed]).normal(0, 0.5, runs)
+        )
+
+    values = np.log([tracked(stream) for stream in range(400)])
+    assert (np.abs(values[:200] - values[200:]) > np.log(1.5)).sum() <= 1
+
+
+def test_nan_fails_and_only_absence_skips():
+    with pytest.raises(ValueError, match="no number"):
+        _tracking._geometric_mean(lambda seed, runs: [np.nan])
+    setup = arb.testing.benchmarks("passive-kernel").track_regret.setup
+    with pytest.raises(NotImplementedError):
+        setup("later-problem")
+    with pytest.raises(arb.InputError):
+        setup("sine:height=9")
+
+
+def test_arb_new_writes_the_set_up(cli):
+    assert cli("new my-rank").status == 0
+    settings = json.loads(Path("my-rank/asv.conf.json").read_text())
+    assert settings["project"] == "my-rank" and settings["matrix"]["req"]["numpy"] == np.__version__
+    assert runpy.run_path("my-rank/benchmarks/tracked.py")["MyRank"].__name__ == "my_rank"
