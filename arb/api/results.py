@@ -107,12 +107,7 @@ class Results:
         savings = pd.DataFrame(columns=["policy", "bound", "saving", "low", "high"])
         if reference or (not at.by_labels and DEFAULT_REFERENCE in set(frame["policy"])):
             frame["reference"] = reference = self._policy(reference or DEFAULT_REFERENCE)
-            until = {
-                key: Curves(checkpoints[kept], values[:, kept])
-                for key, (checkpoints, values) in self._regrets.items()
-                if (kept := checkpoints <= at.budget).any()
-            }
-            savings = efficiency(until, self.plan, reference, None)[1]
+            savings = efficiency(self._regrets_until(at.budget), self.plan, reference, None)[1]
             if frame.set_index("policy")["score"].notna()[reference]:
                 own = pd.DataFrame([{"policy": reference, "bound": "", "saving": 1.0}])
                 savings = pd.concat([savings, own])
@@ -121,16 +116,21 @@ class Results:
         return frame.join(savings.rename(columns=names).set_index("policy"), on="policy")
 
     def efficiency(
-        self, reference: str = DEFAULT_REFERENCE, target: float | None = None
+        self,
+        reference: str = DEFAULT_REFERENCE,
+        target: float | None = None,
+        budget: float | None = None,
     ) -> pd.DataFrame:
         """How many times fewer labels than `reference` each policy needs on each problem.
 
         The regret to reach is `target`, or else that at which the worse of the two ends.
+        `budget` ends them at an earlier checkpoint.
         """
         if reference == DEFAULT_REFERENCE and reference not in set(self.plan["policy"]):
             raise InputError(f"{reference} did not run here; name another policy as the reference")
         target = None if target is None else TARGET.convert(target)
-        return efficiency(self._regrets, self.plan, self._policy(reference), target)[0]
+        regrets = self._regrets_until(self._snapshot("regret", budget).budget)
+        return efficiency(regrets, self.plan, self._policy(reference), target)[0]
 
     def labels_to_reach(self, target: float) -> pd.DataFrame:
         """The labels from which each policy's mean regret on each problem stays within `target`."""
@@ -148,6 +148,13 @@ class Results:
     @cached_property
     def _regrets(self) -> dict[tuple[str, str], Curves]:
         return by_series(self.curves, "regret")
+
+    def _regrets_until(self, budget: int) -> dict[tuple[str, str], Curves]:
+        return {
+            key: Curves(checkpoints[kept], values[:, kept])
+            for key, (checkpoints, values) in self._regrets.items()
+            if (kept := checkpoints <= budget).any()
+        }
 
     @property
     def _scored_budgets(self) -> Array:

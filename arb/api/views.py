@@ -16,7 +16,7 @@ _CHOICES = {
     "overall": ("budget", "reference"),
     "pairwise": ("metrics", "budget"),
     "tests": ("metrics", "budget"),
-    "efficiency": ("reference", "target"),
+    "efficiency": ("budget", "reference", "target"),
     "labels": ("target",),
 }
 
@@ -50,7 +50,7 @@ class View:
             return frame, [views.overall(frame, manifest, None if at.by_labels else budgets)]
         if self.name == "efficiency":
             frame = results.efficiency(
-                reference := self.reference or DEFAULT_REFERENCE, self.target
+                reference := self.reference or DEFAULT_REFERENCE, self.target, self.budget
             )
             return frame, [views.efficiency(frame, reference)]
         if self.name == "labels":

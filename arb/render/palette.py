@@ -13,9 +13,13 @@ _RESERVED = {
     "passive-histogram": "#009E73",
     "passive-kernel": "#D55E00",
     "random": "#888888",
+    "adaptive-rank": "#CC79A7",
+    "certified-rank": "#332288",
+    "passive-multiscale": "#999933",
+    "continuous-smooth-rank": "#882255",
 }
-_FREE = ("#CC79A7", "#000000", "#332288", "#999933", "#882255", "#44AA99")
-_MARKERS = "osD^vX"  # for print without colour
+_FREE = ("#000000", "#117733", "#CC6677", "#AA4499", "#44AA99", "#663333")
+_MARKERS = "osD^vXP<>h"  # for print without colour
 _DASHES = ("dashed", "dotted", "dashdot")
 
 

@@ -15,6 +15,6 @@ FIGURES = {
 if __name__ == "__main__":
     for figure, (problems, cells) in FIGURES.items():
         for policies in (f"smooth-rank:{GRID}", f"active-rank:{GRID},cells={cells}"):
-            results = arb.bench(policies, problems, budget=1e6, epsilon=EPSILON, runs=6, seed=1000)
+            results = arb.bench(policies, problems, budget=1e6, epsilon=EPSILON, runs=4, seed=1000)
             best = results.overall().head(3)
             print(figure, best[["policy", "score"]].to_string(index=False), sep="\n", flush=True)

@@ -15,7 +15,7 @@ from arb.registry.plugins import Catalogue
 DOCS = Path(arb.__file__).parents[1] / "docs"
 
 
-@pytest.mark.parametrize("page", ["plugins.md", "api.md"])
+@pytest.mark.parametrize("page", ["plugins.md", "api.md", "certified-rank.md"])
 def test_a_pages_code_runs(page):
     """Blocks that start with a file's name are saved; the rest form one script, with no guard."""
     script, commands = [], []
