@@ -20,16 +20,10 @@ from arb.render.palette import Look, looks
 
 EPSILON = 0.01
 
-Tuning = Mapping[str, Mapping[str, Any]]
-
-# The best of equal grids, from benchmarks/scripts/tuning.py, which uses another seed.
-_FOR_WALKS: Tuning = {
-    "smooth-rank": {"exploration": 0.1, "margin": 1, "window": 1},
-    "active-rank": {"exploration": 0.1, "margin": 1, "window": 1},
-}
-_FOR_CREDIT: Tuning = {
-    "smooth-rank": {"exploration": 0.1, "margin": 1, "window": 1},
-    "active-rank": {"exploration": 0.1, "margin": 1, "window": 1},
+# The best of one grid, for both figures, from benchmarks/scripts/tuning.py with another seed.
+_TUNED: dict[str, dict[str, Any]] = {
+    "smooth-rank": {"exploration": 1, "margin": 0.3, "window": 1},
+    "active-rank": {"exploration": 0.01, "margin": 3, "window": 1},
 }
 _VARIANTS = {"as printed": "", "tuned": ", tuned"}  # and how their policies' names end
 
@@ -51,12 +45,12 @@ class Lead(NamedTuple):
 
 class Race:
     def __init__(
-        self, setup: Setup, problems: Mapping[str, SpecLike], grids: Sequence[int], tuning: Tuning
+        self, setup: Setup, problems: Mapping[str, SpecLike], grids: Sequence[int]
     ) -> None:
         self.problems, self.grids = list(problems), grids
         policies: list[SpecLike] = ["passive-kernel"]
         for ending in _VARIANTS.values():
-            smooth, active = (tuning[name] if ending else {} for name in tuning)
+            smooth, active = (constants if ending else {} for constants in _TUNED.values())
             policies.append(spec("smooth-rank", as_=f"smooth-rank{ending}", **smooth))
             policies += [
                 spec("active-rank", cells=k, as_=_active(k, ending), **active) for k in grids
@@ -137,7 +131,7 @@ class Race:
 def figure_2(setup: Setup) -> Findings:
     walks = {"scenario 1": 0.9, "scenario 2": 0}
     problems = {name: spec("random-walk", stay=stay, as_=name) for name, stay in walks.items()}
-    race = Race(setup, problems, range(100, 501, 100), _FOR_WALKS)
+    race = Race(setup, problems, range(100, 501, 100))
     early, late = (race.leads(race.problems, [span]) for span in ("early", "late"))
     widening = {
         variant: Lead(
@@ -162,7 +156,7 @@ def figure_3(setup: Setup) -> Findings:
         source = "The shipped Taiwan curves, not the paper's Home Credit data (see --data)."
         features = ["LIMIT_BAL", "PAY_AMT1"]
         problems = {x: spec("credit-default", features=x, as_=x) for x in features}
-    race, (first, second) = Race(setup, problems, (500, 600, 700), _FOR_CREDIT), features
+    race, (first, second) = Race(setup, problems, (500, 600, 700)), features
 
     spread = max(
         np.exp(np.ptp(np.mean(race.by_grid(problem, ending, "all"), axis=1)))
