@@ -1,6 +1,7 @@
 """What every experiment is given, and what it gives back."""
 
-from collections.abc import Iterable
+import textwrap
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ from arb.api.bench import Specs, prepare
 from arb.api.results import Results
 from arb.harness.driver import Listener, carry_out
 from arb.render.terminal import progress_bar
+from arb.render.text import printable
 
 
 class RunsFailed(Exception):
@@ -39,14 +41,19 @@ class Setup:
 
 class Claim(NamedTuple):
     statement: str
-    tests: Iterable[bool]  # the cases in which it was tried; none, for a mere observation
-    evidence: str
+    tests: Sequence[bool]  # the cases in which it was tried; none, for a mere observation
+    evidence: Mapping[str, object]
 
     def __str__(self) -> str:
-        if not (tests := list(self.tests)):
-            return f"{self.statement} {self.evidence}"
-        verdict = "Holds" if all(tests) else "Holds in part" if any(tests) else "Does not hold"
-        return f"{verdict}: {self.statement} {self.evidence}"
+        lead = (
+            "Holds" if all(self.tests) else "Holds in part" if any(self.tests) else "Does not hold"
+        )
+        lines = [f"  {case}: {found}" for case, found in self.evidence.items()]
+        return "\n".join([wrap(f"{lead if self.tests else 'Also'}: {self.statement}"), *lines])
+
+
+def wrap(text: str) -> str:
+    return textwrap.fill(printable(text), 80, break_on_hyphens=False)
 
 
 class Findings(NamedTuple):

@@ -4,6 +4,7 @@ import math
 
 from matplotlib.figure import Figure
 
+from arb.analysis.leaderboard import RESOLUTION
 from arb.api.build import problem
 from arb.harness.truth import Truth
 from arb.paper.experiment import Claim, Findings, Setup
@@ -30,17 +31,20 @@ def fixed_grid(setup: Setup) -> Findings:
         Claim(
             "A coarse grid breaks active-rank's guarantee.",
             [bool(broken)],
-            f"It is broken at K in {broken}. smooth-rank had {smooth['over_epsilon']} misses.",
+            {"broken at K": broken, "smooth-rank's misses": smooth["over_epsilon"]},
+        ),
+        Claim(
+            "A fine grid wastes labels, against the coarsest with no miss.",
+            [cost.iloc[-1] > 2 * cost[coarsest]],
+            {
+                f"K = {k:g}, over smooth-rank": number(cost[k], 2)
+                for k in (coarsest, cost.index[-1])
+            },
         ),
         Claim(
             "A grid that resolves the smallest gap takes more labels than smooth-rank.",
             [cost[needed] > 1],
-            f"That is K = {needed}, which takes {number(cost[needed], 2)} times its labels.",
-        ),
-        Claim(
-            "With hindsight, a coarser grid will do.",
-            [],
-            f"K = {coarsest:g} had no miss, with {number(cost[coarsest], 2)} times those labels.",
+            {f"K = {needed}, over smooth-rank": number(cost[needed], 2)},
         ),
     ]
 
@@ -48,7 +52,9 @@ def fixed_grid(setup: Setup) -> Findings:
     axes = list(figure.subplots(1, 2))
     draw_sweep(axes, fixed, "cells", styles["active-rank"], "active-rank")
     for ax, column in zip(axes, ("mean", "labels"), strict=True):
-        ax.axhline(smooth[column], color=styles["smooth-rank"].colour, label="smooth-rank")
+        ax.axhline(
+            max(smooth[column], RESOLUTION), color=styles["smooth-rank"].colour, label="smooth-rank"
+        )
         ax.axvline(needed, color="0.6", linewidth=0.8, label="the K of section 2.1")
         ax.set(xscale="log", xlabel="cells, K")
     mark_epsilon(axes[0], _EPSILON)

@@ -31,29 +31,27 @@ def misspecified(setup: Setup) -> Findings:
         stalled[name] = rows.loc[rows[_RATIO] == _FACTORS[0], "early"].item() / right["early"]
         if right[_BETA] < 1:
             too_high[name] = rows[rows[_BETA] == 1].iloc[0]
-        for _, row in rows[(rows[_RATIO] == _FACTORS[-1]) | (rows[_BETA] == _BETAS[0])].iterrows():
-            if row["policy"] != right["policy"]:
-                cautious[f"{name}, told {row['policy']}"] = row["labels"] / right["labels"]
+        for _, row in rows[(rows[_RATIO] > 1) | (rows[_BETA] < rows["true beta"])].iterrows():
+            cautious[f"{name}, told {row['policy']}"] = row["labels"] / right["labels"]
 
     claims = [
         Claim(
-            "Told that eta is smoother than it is, smooth-rank's regret stalls.",
+            "Told that eta is far smoother than it is, smooth-rank's regret stalls. At "
+            f"{_EARLY:,} labels, C/{1 / _FACTORS[0]:g} multiplies it by over 2.",
             [ratio > 2 for ratio in stalled.values()],
-            f"With C/{1 / _FACTORS[0]:g}, its regret at {_EARLY:,} labels is multiplied by: "
-            f"{_listed(stalled)}.",
+            _rounded(stalled),
         ),
         Claim(
-            "The guarantee needs the true C.",
+            "Too low a C breaks the guarantee. This is the largest share of C that does.",
             [pd.notna(factor) for factor in too_low.values()],
-            f"The largest share of C at which it broke: {_listed(too_low)}.",
+            _rounded(too_low),
         ),
         Claim(
-            "The guarantee needs the true beta.",
+            "Too high a beta breaks it. This is the mean regret when told beta = 1.",
             [row["verdict"] == "broken" for row in too_high.values()],
-            "Mean regret at the stop, when told beta = 1: "
-            f"{_listed({name: row['mean'] for name, row in too_high.items()})}.",
+            _rounded({name: row["mean"] for name, row in too_high.items()}),
         ),
-        Claim("Caution costs labels.", [], f"They are multiplied by: {_listed(cautious)}."),
+        Claim("caution multiplies the labels.", [], _rounded(cautious)),
     ]
     return Findings(_draw(by_problem), numbers, f"smooth-rank at epsilon {_EPSILON}.", claims)
 
@@ -73,8 +71,8 @@ def _measure(setup: Setup, name: str, spec: str) -> pd.DataFrame:
     return board.assign(problem=name, **{"true beta": true.smoothness}).sort_values([_RATIO, _BETA])
 
 
-def _listed(values: dict[str, float]) -> str:
-    return "; ".join(f"{name}: {number(x, 2) or 'none'}" for name, x in values.items())
+def _rounded(values: dict[str, float]) -> dict[str, str]:
+    return {name: number(value, 2) or "none" for name, value in values.items()}
 
 
 def _draw(by_problem: dict[str, pd.DataFrame]) -> Figure:

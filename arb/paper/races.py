@@ -96,8 +96,8 @@ class Race:
             )
             for problem in self.problems
         }
-        statement = "Not in the paper: tuned smooth-rank's regret over passive-kernel's."
-        return Claim(statement, [], _listed(ratios))
+        statement = "tuned smooth-rank's regret, over that of passive-kernel."
+        return Claim(statement, [], ratios)
 
     def findings(self, setting: str, claims: list[Claim]) -> Findings:
         numbers = bands(self.results.curves, "regret").query("budget >= 100")
@@ -171,13 +171,13 @@ def figure_3(setup: Setup) -> Findings:
         Claim(
             "K has little effect on active-rank: under a fifth of its regret.",
             [spread < 1.2],
-            f"The worst K has at most {spread:.2f} times the regret of the best.",
+            {"the worst K over the best, at most": f"{spread:.2f}"},
         ),
         _all_clear("On the second, it is ahead at small budgets.", race.leads([second], ["early"])),
         Claim(
-            "There it then stalls, and active-rank overtakes it.",
+            "There active-rank overtakes it by the end.",
             [Lead(-lead.logs).is_clear for lead in ending.values()],
-            _listed(ending),
+            ending,
         ),
     ]
     return race.findings(source, claims)
@@ -188,8 +188,4 @@ def _active(cells: int, ending: str) -> str:
 
 
 def _all_clear(statement: str, leads: Mapping[str, Lead]) -> Claim:
-    return Claim(statement, [lead.is_clear for lead in leads.values()], _listed(leads))
-
-
-def _listed(leads: Mapping[str, Lead]) -> str:
-    return "Measured: " + "; ".join(f"{case}: {lead}" for case, lead in leads.items()) + "."
+    return Claim(statement, [lead.is_clear for lead in leads.values()], leads)

@@ -45,24 +45,23 @@ def rates(setup: Setup) -> Findings:
     def claim(statement: str, policy: str, too_steep: bool) -> Claim:
         own = {case: fit for case, fit in slopes.items() if _CASES[case].policy == policy}
         ratios = [fit["slope"] / fit["predicted_slope"] for fit in own.values()]
-        listed = "; ".join(
-            "{}: {slope:.2f} against {predicted_slope:.2f}, and {slope_in_h:.2f}".format(
-                case, **fit
-            )
-            for case, fit in own.items()
-        )
+        line = "{slope:.2f} against {predicted_slope:.2f}; {slope_in_h:.2f} in log I"
         tests = [x <= 1 + _TOLERANCE if too_steep else x >= 1 - _TOLERANCE for x in ratios]
-        return Claim(statement, tests, f"Slopes: {listed}.")
+        return Claim(statement, tests, {case: line.format(**fit) for case, fit in own.items()})
 
     claims = [
-        claim("smooth-rank's labels grow no faster than Theorem 1's bound.", "smooth-rank", True),
         claim(
-            "Those of continuous-smooth-rank grow no faster than Lemma 3's.",
+            "Over this range, smooth-rank's labels grow no faster than Theorem 1's bound.",
+            "smooth-rank",
+            True,
+        ),
+        claim(
+            "Nor do those of continuous-smooth-rank outgrow Lemma 3's.",
             "continuous-smooth-rank",
             True,
         ),
         claim(
-            "Nor do certified-rank's grow slower, as Theorem 2 would have it.",
+            "Even certified-rank's grow as fast as Theorem 2's lower bound.",
             "certified-rank",
             False,
         ),

@@ -29,11 +29,18 @@ def figure_1(setup: Setup) -> Findings:
     claim = Claim(
         "smooth-rank's cells are smallest where the gap is smallest.",
         [bool(low > 0)],
-        f"Their rank correlation is {agreement.mean():.2f} ({low:.2f} to {high:.2f}), "
-        f"with a median of {sizes:g} different sides. The largest regret is {number(worst, 2)}.",
+        {
+            "their rank correlation": f"{agreement.mean():.2f} ({low:.2f} to {high:.2f})",
+            "different sides in a run, the median": f"{sizes:g}",
+            "the largest regret": number(worst, 2),
+        },
     )
-    setting = f"smooth-rank to its stop on random walks, at epsilon {_EPSILON}; run 0 is drawn."
-    return Findings(_draw(runs[0]), runs[0], setting, [claim])
+    shown = int(np.argmax([np.log(run["cell_side"]).std() for run in runs]))
+    setting = (
+        f"smooth-rank to its stop on random walks, at epsilon {_EPSILON}. Run {shown} is drawn, "
+        "since its cells vary most."
+    )
+    return Findings(_draw(runs[shown]), runs[shown], setting, [claim])
 
 
 def _to_the_stop(seed: int, run: int) -> pd.DataFrame:

@@ -1,12 +1,11 @@
 """Running an experiment by name, and writing what it finds."""
 
-import textwrap
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from arb.errors import InputError, unknown
-from arb.paper.experiment import Findings, Setup
+from arb.paper.experiment import Findings, Setup, wrap
 from arb.paper.fixed_grid import fixed_grid
 from arb.paper.misspecified import misspecified
 from arb.paper.races import figure_2, figure_3
@@ -46,10 +45,7 @@ def reproduce(name: str, folder: Path, options: Mapping[str, Any]) -> str:
     found = experiment.carry_out(setup)
 
     heading = f"{name}: {found.setting} {setup.runs} runs, seed {setup.seed}."
-    paragraphs = [
-        textwrap.fill(str(x), 80, break_on_hyphens=False) for x in [heading, *found.claims]
-    ]
-    verdict = "\n\n".join(paragraphs) + "\n"
+    verdict = "\n\n".join([wrap(heading), *map(str, found.claims)]) + "\n"
     for kind in ("png", "pdf"):
         files.write(folder / f"{name}.{kind}", figures.as_bytes(found.figure, kind))
     files.write_frame(found.numbers, folder / f"{name}.csv")

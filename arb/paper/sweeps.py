@@ -31,4 +31,4 @@ def draw_sweep(axes: Sequence[Axes], rows: pd.DataFrame, x: str, look: Look, lab
 
 def mark_epsilon(ax: Axes, epsilon: float) -> None:
     ax.axhline(epsilon, color="black", linestyle="dotted", linewidth=1, label="ε")
-    ax.legend(frameon=False, fontsize="small")
+    ax.legend(frameon=False, fontsize="small", loc="center left")

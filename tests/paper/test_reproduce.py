@@ -25,9 +25,9 @@ def reproduce(cli, monkeypatch):
 
 
 def test_verdicts():
-    found = [str(Claim("It is.", tests, "See.")) for tests in ([1, 1], [1, 0], [0], [])]
-    assert [x.removesuffix("It is. See.") for x in found] == [
-        *("Holds: ", "Holds in part: ", "Does not hold: ", ""),
+    found = [str(Claim("It is.", tests, {"n": 3})) for tests in ([1, 1], [1, 0], [0], [])]
+    assert [x.removesuffix("It is.\n  n: 3") for x in found] == [
+        *("Holds: ", "Holds in part: ", "Does not hold: ", "Also: "),
     ]
 
 
@@ -66,14 +66,17 @@ def test_on_a_constant_eta_the_rate_is_cubic(reproduce, monkeypatch):
     }
     monkeypatch.setattr(rates, "_CASES", cases)
     verdict, numbers = reproduce("rates")
-    assert numbers["slope"].between(2.3, 3.7).all() and "Holds: smooth-rank's" in verdict
+    assert (
+        numbers["slope"].between(2.3, 3.7).all()
+        and "Holds: Over this range, smooth-rank's" in verdict
+    )
 
 
 def test_fixed_grid(reproduce, monkeypatch):
     monkeypatch.setattr(fixed_grid, "_EPSILON", 0.05)
     monkeypatch.setattr(fixed_grid, "_GRIDS", (2, 64))
     verdict, numbers = reproduce("fixed-grid")
-    assert "Holds: A coarse grid breaks" in verdict and "K in [2]" in verdict
+    assert "Holds: A coarse grid breaks" in verdict and "broken at K: [2]" in verdict
     assert numbers["over_epsilon"].tolist() == [3, 0, 0, 0]
 
 
@@ -82,7 +85,7 @@ def test_misspecified(reproduce, monkeypatch):
     monkeypatch.setattr(misspecified, "_BETAS", (1,))
     monkeypatch.setattr(misspecified, "_PROBLEMS", {"wave": "sine:periods=4,height=0.06"})
     verdict, numbers = reproduce("misspecified")
-    assert "Holds: The guarantee needs the true C" in verdict
+    assert "Holds: Too low a C breaks" in verdict
     assert numbers["verdict"].tolist() == ["broken", "open"]
 
 
