@@ -18,6 +18,6 @@ for _name in arb_policies.arb_register_policies():
 
 def __getattr__(name):
     """asv asks an older commit for policies that it lacks. Their benchmarks skip themselves."""
-    if name.startswith(("_", "setup", "teardown")) or not name.islower():
+    if not name[0].isupper():  # asv looks for its own settings here too
         raise AttributeError(name)
-    return _benchmarks(name.replace("_", "-"))
+    return _benchmarks(name)

@@ -71,7 +71,7 @@ def benchmarks(spec: str, problems: Sequence[str] = PROBLEMS) -> type:
     methods += [track_labels_at_the_stop] * _may_stop(spec, problems)
     # Without a version, asv would drop a benchmark's history whenever this file changed.
     members = {"version": "1", "timeout": 600} | {method.__name__: method for method in methods}
-    return type(re.sub(r"\W", "_", spec.partition(":")[0]), (), members)
+    return type(re.sub(r"[\W_]", "", spec.partition(":")[0].title()), (), members)
 
 
 def _bench(spec: str, problem: str, **options: Any) -> "arb.Results":

@@ -18,11 +18,11 @@ def test_every_family_and_every_policy_is_tracked():
     assert families == set(Catalogue().names("problem")) - {"table", "home-credit"}
     module = runpy.run_path(str(ROOT / "benchmarks/policies.py"))
     for name in Catalogue().names("policy"):
-        assert module[name.replace("-", "_")].track_regret.params == list(_tracking.PROBLEMS)
-    assert hasattr(module["smooth_rank"], "track_labels_at_the_stop")
-    assert not hasattr(module["passive_kernel"], "track_labels_at_the_stop")
+        assert module[name.title().replace("-", "")].track_regret.params == list(_tracking.PROBLEMS)
+    assert hasattr(module["SmoothRank"], "track_labels_at_the_stop")
+    assert not hasattr(module["PassiveKernel"], "track_labels_at_the_stop")
     with pytest.raises(NotImplementedError):
-        module["__getattr__"]("later_rank").track_labels_at_the_stop.setup("sine")
+        module["__getattr__"]("LaterRank").track_labels_at_the_stop.setup("sine")
 
 
 def test_regret_is_seeded_and_tells_policies_apart():
@@ -63,4 +63,4 @@ def test_arb_new_writes_the_set_up(cli):
     assert cli("new my-rank").status == 0
     settings = json.loads(Path("my-rank/asv.conf.json").read_text())
     assert settings["project"] == "my-rank" and settings["matrix"]["req"]["numpy"] == np.__version__
-    assert runpy.run_path("my-rank/benchmarks/tracked.py")["MyRank"].__name__ == "my_rank"
+    assert runpy.run_path("my-rank/benchmarks/tracked.py")["MyRank"].__name__ == "MyRank"
