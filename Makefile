@@ -20,7 +20,7 @@ lint: .venv/.dev
 	$(BIN)/lint-imports
 
 smoke: .venv/.asv
-	ARB_ONE_RUN=1 $(ASV) run --environment existing --quick --dry-run --show-stderr
+	ARB_ONE_RUN=1 OPENBLAS_NUM_THREADS=1 $(ASV) run --environment existing --quick --dry-run --show-stderr
 
 # A benchmark that fails at some commit shows on the site, and must not hold it back.
 dashboard: .venv/.asv
