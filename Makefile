@@ -11,7 +11,7 @@ demo: .venv/.user
 	$(BIN)/arb bench --policy smooth-rank
 
 test: .venv/.dev
-	$(BIN)/pytest --numprocesses 2
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -51,7 +51,7 @@ def test_from_the_wheel_to_a_leaderboard_row_in_a_fresh_environment():
 
     subprocess.run([sys.executable, "-m", "venv", "venv"], check=True)
     run("pip wheel --no-deps --wheel-dir dist", ROOT)
-    run("pip install", *Path("dist").glob("*.whl"))
+    run("pip install --no-compile", *Path("dist").glob("*.whl"))
     assert len(list(Path("venv").rglob("arb*/py.typed"))) == 4
     assert "needs the extra [sklearn]" in run(
         "arb bench --policy passive-knn --problem ramp", status=2
