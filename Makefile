@@ -11,6 +11,7 @@ demo: .venv/.user
 	$(BIN)/arb bench --policy smooth-rank
 
 test: .venv/.dev
+	$(BIN)/python -m compileall -q arb plugins problems  # the tests start many processes
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 lint: .venv/.dev

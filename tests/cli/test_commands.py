@@ -19,7 +19,7 @@ def test_a_plugin_file_joins_the_leaderboard(cli, plugin):
         line, _ = (line for line in done.out.splitlines() if f" {row.policy} " in line)
         shown = [float(word) for word in line.split()[2:-2] if word != "to"]
         assert shown == pytest.approx([row.mean, row.low, row.high, 3], rel=0.005)
-    assert len(arb.load().leaderboard()) == 8
+    assert len(arb.load().leaderboard()) == 10
     assert cli("leaderboard").out == done.out
 
 

@@ -44,14 +44,14 @@ def test_from_the_wheel_to_a_leaderboard_row_in_a_fresh_environment():
     def regrets():
         run(
             "arb bench --policy my-rank --policy thompson-rank --problem my-peak "
-            "--metric my-hits --runs 2 --budget 1e3"
+            "--policy uniform --no-baselines --metric my-hits --runs 2 --budget 1e3"
         )
         run("arb export --output runs.csv")
         return pd.read_csv("runs.csv").groupby("policy")["regret"].mean()
 
     subprocess.run([sys.executable, "-m", "venv", "venv"], check=True)
     run("pip wheel --no-deps --wheel-dir dist", ROOT)
-    run("pip install --no-compile", *Path("dist").glob("*.whl"))
+    run("pip install", *Path("dist").glob("*.whl"))
     assert len(list(Path("venv").rglob("arb*/py.typed"))) == 4
     assert "needs the extra [sklearn]" in run(
         "arb bench --policy passive-knn --problem ramp", status=2

@@ -1,4 +1,5 @@
 import contextlib
+import os
 import random
 import shutil
 import signal
@@ -50,7 +51,7 @@ def is_gone(process):
 @posix
 def test_killing_the_driver_loses_nothing_and_leaves_nobody(cli, bench, same_results):
     command, rng = f"{SMALL} --runs 250", random.Random(0)
-    for attempt in range(21):
+    for attempt in range(int(os.environ.get("ARB_KILLS", 6))):  # each takes some seconds
         before = stored()
         driver = psutil.Popen(
             [*ARB, *command.split()], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE

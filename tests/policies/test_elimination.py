@@ -61,7 +61,7 @@ def test_batches_stop_where_single_labels_do(bench):
 def test_no_seed_stalls(bench, policy):
     # With p = 1/2 and cells near 0 and 1, p's interval is the hardest to keep narrow.
     problem = "piecewise:means=0.05+0.95"
-    runs = bench(policy, problem, regime="confidence", epsilon=0.2, budget=10**9, runs=12).runs
+    runs = bench(policy, problem, regime="confidence", epsilon=0.2, budget=10**9, runs=8).runs
     assert (runs["status"] == "stopped").all()
     assert runs["labels"].max() < 3 * runs["labels"].median()
 

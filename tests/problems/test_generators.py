@@ -43,7 +43,8 @@ def steepest_ratio(problem, rng):
     shape = (10_000, problem.dim)
     x = rng.random(shape)
     y = (x + rng.choice([-1, 1], shape) * 10 ** rng.uniform(-4, 0, (len(x), 1))).clip(0, 1)
-    for _ in range(5):
+    x[::2], y[::2] = (np.round(32 * z[::2]) / 32 for z in (x, y))  # fields peak at dyadic nodes
+    for _ in range(7):
         best = np.argsort(ratios(x, y))[-50:].repeat(60)
         x, y = x[best], y[best]
         scale = np.abs(x - y).max(axis=1, keepdims=True) * np.resize([0, 0.05, 0.3], (len(x), 1))

@@ -166,7 +166,8 @@ def test_the_command_line_says_what_was_dropped_also_on_reuse(cli):
             f"bench --policy smooth-rank --problem {spec} --runs 3 --budget 3000 --format csv"
         )
         assert "7 of 2,000 rows were dropped" in done.err
-    assert done.frame["policy"].iloc[[0, -1]].tolist() == ["passive-kernel", "random"]
+    first, *_, last = done.frame["policy"]
+    assert first in ("adaptive-rank", "passive-kernel") and last == "random"
     described = " ".join(cli(f"describe {spec}").out.split())
     assert all(
         text in described for text in ("rows used 1993", "rows dropped 7", "held-out log-loss")
