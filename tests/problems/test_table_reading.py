@@ -175,7 +175,7 @@ def test_other_classes_are_negative_aloud():
         (b"\xd0\xcf\x11\xe0 and no more", "spreadsheet cannot be read"),
         (bytes(range(256)) * 9, "no column"),
     ],
-    ids=lambda value: repr(value)[-30:],
+    ids=lambda value: value[:30] if isinstance(value, str) else type(value).__name__,
 )
 def test_what_cannot_be_read_is_refused_with_its_cause(content, cause):
     save(content)
