@@ -1,6 +1,6 @@
 """Each piece of work beside its baseline, as a ratio within one run.
 
-Run it as ``python benchmarks/scripts/speed.py`` on an idle machine. It takes about five minutes;
+Run it as ``python benchmarks/scripts/speed.py`` on an idle machine. It takes about four minutes;
 arguments such as ``kl`` or ``budgets`` choose rows.
 """
 
