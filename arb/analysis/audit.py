@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from arb.analysis import statistics
-from arb.analysis.records import Settings
+from arb.contracts.records import Settings
 
 COLUMNS = [
     *("labels_low", "labels_high", "censored", "labels_per_complexity"),

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from arb.analysis.records import AUDIT_FACTS, FAILED, FINISHED, Entry, Manifest, Record
+from arb.contracts.records import AUDIT_FACTS, FAILED, FINISHED, Entry, Manifest, Record
 
 Records = Mapping[str, Mapping[int, Record]]  # by series key, then by run
 

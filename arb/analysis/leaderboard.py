@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from arb.analysis import audit, statistics
-from arb.analysis.records import Entry, Settings
+from arb.contracts.records import Entry, Settings
 from arb.maths.arrays import Array
 
 RESOLUTION = 1e-4  # of the evaluation points: regrets below it are tied

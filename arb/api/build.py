@@ -8,12 +8,12 @@ from arb.api.bench import PathLike, as_list
 from arb.contracts.data import Task
 from arb.contracts.roles import Policy, Problem
 from arb.errors import ContractError, InputError
-from arb.harness.seeds import in_turn, instance_keys, stream
-from arb.harness.truth import Truth, instances_of
 from arb.registry.components import Component, resolve_one
 from arb.registry.plugins import Catalogue
 from arb.registry.specs import SpecLike
 from arb.registry.suites import SETTINGS
+from arb.simulation.seeds import in_turn, instance_keys, stream
+from arb.simulation.truth import Truth, instances_of
 
 Plugins = PathLike | Iterable[PathLike]
 

@@ -8,7 +8,6 @@ import pandas as pd
 
 from arb.api.build import build_problem
 from arb.errors import InputError, summary, unknown
-from arb.harness.truth import Truth
 from arb.registry.components import Component, resolve_one
 from arb.registry.parameters import REQUIRED, describe, parameters_of
 from arb.registry.plugins import PLURALS, Catalogue, Kind, prints_to_stderr
@@ -16,6 +15,7 @@ from arb.registry.specs import as_text
 from arb.registry.suites import load_suite
 from arb.render.descriptions import Description
 from arb.render.text import cell, number
+from arb.simulation.truth import Truth
 
 
 def listing(plural: str, catalogue: Catalogue) -> pd.DataFrame:

@@ -10,11 +10,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from arb.analysis.curves import TARGETS, bands, ecdf
-from arb.analysis.records import FINISHED
 from arb.api.bench import as_list
 from arb.api.build import Plugins
 from arb.api.replays import replay
 from arb.api.results import TARGET, Results
+from arb.contracts.records import FINISHED
 from arb.errors import InputError, unknown
 from arb.render import figures, pictures
 from arb.render.palette import looks

@@ -4,15 +4,15 @@ import math
 from functools import partial
 from pathlib import Path
 
-from arb.analysis.records import FINISHED, Entry, Replay
 from arb.api.build import Plugins, catalogue
 from arb.api.results import Results
+from arb.contracts.records import FINISHED, Entry, Replay
 from arb.errors import InputError
 from arb.harness import replay as replaying
 from arb.harness.driver import Execution
 from arb.harness.executors import local_workers
+from arb.harness.identity import Packer
 from arb.harness.jobs import Job
-from arb.harness.packing import Packer
 from arb.harness.recipes import Recipe
 from arb.harness.worker import Failure
 from arb.registry.components import resolve

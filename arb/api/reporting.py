@@ -6,10 +6,10 @@ from dataclasses import asdict
 from pathlib import Path
 
 from arb.analysis.curves import bands
-from arb.analysis.records import Manifest
 from arb.api.figures import curve_columns, labelled
 from arb.api.results import Results
 from arb.api.views import View
+from arb.contracts.records import Manifest
 from arb.registry.specs import with_alias
 from arb.render import files
 from arb.render.report import Contents, as_html

@@ -15,14 +15,14 @@ from arb.analysis.curves import Curves, by_series
 from arb.analysis.efficiency import efficiency, labels_to_reach
 from arb.analysis.leaderboard import Snapshot, leaderboard, paired_tests
 from arb.analysis.overall import overall, pairwise, scored_budgets
-from arb.analysis.records import FINISHED, Entry
+from arb.contracts.records import FINISHED, Entry
 from arb.errors import InputError, unknown
-from arb.harness.database import opened
-from arb.harness.store import Benchmark, Store
 from arb.maths.arrays import Array
 from arb.registry.parameters import Parameter
 from arb.registry.suites import SETTINGS
 from arb.render import tables, terminal, views
+from arb.store.database import opened
+from arb.store.store import Benchmark, Store
 
 if TYPE_CHECKING:
     from arb.harness.plan import Plan

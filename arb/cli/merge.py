@@ -12,7 +12,7 @@ def merge(
 ) -> None:
     """Join stores, such as those of shards. Merging twice changes nothing."""
     from arb.api.results import history
-    from arb.harness import merge as merging
+    from arb.store import merge as merging
 
     say(f"{merging.merge(stores, output):,} runs added to {output}")
     if len(benchmarks := history(output)) > 1:

@@ -1,7 +1,7 @@
 """The frozen values that pass between the harness, policies and metrics."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral, Real
 
 import numpy as np
@@ -44,6 +44,40 @@ class Task:
         demand("holder_constant", 0 <= self.holder_constant < math.inf, "finite and at least 0")
         demand("epsilon", 0 < self.epsilon < 1, "between 0 and 1")
         demand("delta", 0 < self.delta < 1, "between 0 and 1")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class PoolTask:
+    """All that a policy may know about a pool before it sees labels.
+
+    `features` has a row of finite numbers for each row of the pool. Each of its columns has a name
+    in `feature_names`, and a flag in `is_categorical` that says whether it stands for a category.
+    No particular encoding is promised.
+    """
+
+    features: Array
+    feature_names: tuple[str, ...] = ()
+    is_categorical: Array = field(default_factory=lambda: np.empty(0, bool))
+    budget: int | None = None
+
+    def __post_init__(self) -> None:
+        try:
+            features = np.asarray(self.features, dtype=float).view()
+        except (TypeError, ValueError):
+            raise InputError("a pool's features must be numbers") from None
+        if features.ndim != 2 or not features.size or not np.isfinite(features).all():
+            raise InputError("a pool's features must be finite numbers of the shape (n, k)")
+        width = features.shape[1]
+        names = tuple(self.feature_names) or tuple(f"x{place + 1}" for place in range(width))
+        flags = np.array(self.is_categorical if len(self.is_categorical) else [False] * width, bool)
+        if len(names) != width or flags.shape != (width,):
+            raise InputError(f"feature_names and is_categorical need {width} entries, one a column")
+        features.flags.writeable = flags.flags.writeable = False
+        self.__dict__.update(features=features, feature_names=names, is_categorical=flags)
+
+    def __repr__(self) -> str:
+        rows, columns = self.features.shape
+        return f"PoolTask({rows:,} rows, {columns:,} features, budget={self.budget})"
 
 
 @dataclass(frozen=True, init=False, eq=False)

@@ -1,9 +1,13 @@
-"""The three things that a plugin can supply."""
+"""What a plugin can supply: problems and policies, on the cube or on a pool, and metrics."""
 
 from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING
 
-from arb.contracts.data import Labels, Outcome, Query, Task
+from arb.contracts.data import Labels, Outcome, PoolTask, Query, Task
 from arb.maths.arrays import Array
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Problem(ABC):
@@ -71,11 +75,59 @@ class Policy(ABC):
         return {}
 
 
+class PoolProblem:
+    """A finite table whose rows each have one label. Built like a `Problem`.
+
+    `rows` may hold numbers, categories, dates and gaps, and `labels` has a 0 or a 1 for each row.
+    The harness encodes the columns, and holds some rows out to judge by. As a `Problem` may, it
+    may add ``details`` and ``notes``.
+    """
+
+    rows: "pd.DataFrame"
+    labels: Array
+
+
+class PoolPolicy(ABC):
+    """Chooses which rows of a pool to label, and ranks. Built as ``factory(task, rng, **params)``.
+
+    Its scores depend only on its seed and on the set of labels that it has been told. So it is
+    restored by building it again and telling it everything.
+    """
+
+    needs_budget: bool = False
+
+    @classmethod
+    def supports(cls, task: PoolTask) -> bool:
+        """Whether the policy can take this task. If not, it is left out with a note."""
+        return True
+
+    @abstractmethod
+    def ask(self, count: int, candidates: Array) -> Array:
+        """Exactly `count` distinct row indices from among `candidates`."""
+
+    @abstractmethod
+    def tell(self, indices: Array, labels: Array) -> None:
+        """Take the 0/1 labels of any rows, whether asked for or not, in any order."""
+
+    @abstractmethod
+    def score(self, features: Array) -> Array:
+        """Finite scores, higher for likelier positives. Works at any time and changes nothing."""
+
+    def diagnostics(self) -> dict[str, float]:
+        """Numbers to record at each checkpoint."""
+        return {}
+
+
 class Metric(ABC):
-    """Judges a ranking. Built as ``factory(**params)``."""
+    """Judges a ranking. Built as ``factory(**params)``.
+
+    On a pool, an outcome's `eta` holds the held-out rows' 0/1 labels. A metric that means
+    something there says so with `supports_pools`.
+    """
 
     higher_is_better: bool = False
     needs_queries: bool = False
+    supports_pools: bool = False
 
     @abstractmethod
     def __call__(self, outcome: Outcome) -> float:

@@ -1,1 +1,1 @@
-"""Planning, running and storing benchmarks."""
+"""Planning a benchmark, and running it in worker processes or on a cluster."""

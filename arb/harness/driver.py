@@ -9,16 +9,16 @@ from typing import Annotated, Any
 
 from annotated_types import Interval
 
-from arb.analysis.records import Record
+from arb.contracts.records import Record
 from arb.errors import InputError
 from arb.harness import jobs
-from arb.harness.database import opened
 from arb.harness.executors import Call, Executor, in_process, local_workers
 from arb.harness.machine import usable_cores
 from arb.harness.plan import Plan, benchmark_key
-from arb.harness.seeds import in_turn
-from arb.harness.store import Benchmark, RunKey, Store
 from arb.harness.worker import Failure
+from arb.simulation.seeds import in_turn
+from arb.store.database import opened
+from arb.store.store import Benchmark, RunKey, Store
 
 _CHECK_SECONDS = 20  # a check that takes longer is left to the runs themselves
 

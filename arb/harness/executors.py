@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from arb.errors import InputError
-from arb.harness.blame import blamed
 from arb.harness.machine import memory_limit
 from arb.harness.sandbox import Sandboxes
 from arb.harness.worker import Failure
 from arb.registry.plugins import prints_to_stderr
+from arb.simulation.blame import blamed
 
 K = TypeVar("K")
 Call = functools.partial[Any]

@@ -11,18 +11,18 @@ from typing import Any, TypeVar
 import cloudpickle
 import numpy as np
 
-from arb.analysis.records import Record, Settings
 from arb.contracts.data import Task
+from arb.contracts.records import Record, Settings
 from arb.contracts.roles import Policy, Problem
 from arb.errors import ContractError
-from arb.harness.blame import Blame
-from arb.harness.judge import Judge
-from arb.harness.loop import Run, checkpoints
 from arb.harness.machine import machine
-from arb.harness.oracle import Oracle
 from arb.harness.recipes import Recipe
-from arb.harness.seeds import in_turn, instance_keys, stream
-from arb.harness.truth import Truth, instances_of
+from arb.simulation.blame import Blame
+from arb.simulation.judge import Judge
+from arb.simulation.loop import Run, checkpoints
+from arb.simulation.oracle import Oracle
+from arb.simulation.seeds import in_turn, instance_keys, stream
+from arb.simulation.truth import Truth, instances_of
 
 J = TypeVar("J", bound=Judge)
 

@@ -5,13 +5,13 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from arb.analysis.frames import FIXED_COLUMNS, FIXED_PREFIXES
-from arb.analysis.records import Entry, Manifest, Settings
+from arb.contracts.records import Entry, Manifest, Settings
+from arb.digests import digest
 from arb.errors import InputError
-from arb.harness.packing import Packer
+from arb.harness.identity import Packer
 from arb.harness.recipes import HARNESS, Recipe
-from arb.harness.store import RunKey
 from arb.registry.components import Component, as_plain
-from arb.registry.sources import digest
+from arb.store.store import RunKey
 
 MAX_RUNS = 10**6
 

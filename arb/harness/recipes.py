@@ -11,15 +11,18 @@ import cloudpickle
 import numpy as np
 import scipy
 
+from arb.digests import digest, file_digest
 from arb.errors import ContractError
-from arb.registry.sources import PluginFile, digest, file_digest, map_files, package_digest
+from arb.registry.sources import PluginFile, map_files, package_digest
 
 HARNESS = "arb"
 
 
 def harness_digest() -> str:
     """Of arb's own run loop, and of the library releases whose random streams it uses."""
-    folders = [package_digest(f"arb.{name}") for name in ("contracts", "harness", "maths")]
+    folders = [
+        package_digest(f"arb.{name}") for name in ("contracts", "simulation", "harness", "maths")
+    ]
     return digest([folders, *(library.__version__.split(".")[:2] for library in (np, scipy))])
 
 

@@ -4,14 +4,14 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from arb.analysis.records import Record, Replay
 from arb.contracts.data import Query, Task
+from arb.contracts.records import Record, Replay
 from arb.contracts.roles import Metric, Policy
-from arb.harness.canvas import canvas_for
 from arb.harness.jobs import Job, run_with
-from arb.harness.judge import Judge
-from arb.harness.truth import Truth
 from arb.maths.arrays import Array
+from arb.simulation.canvas import canvas_for
+from arb.simulation.judge import Judge
+from arb.simulation.truth import Truth
 
 _BOXES_AT_ONCE = 4096
 

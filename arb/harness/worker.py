@@ -14,8 +14,8 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeVar
 
 from arb.errors import InputError
-from arb.harness.blame import blamed
 from arb.harness.machine import machine
+from arb.simulation.blame import blamed
 
 T = TypeVar("T")
 

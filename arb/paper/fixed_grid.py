@@ -6,11 +6,11 @@ from matplotlib.figure import Figure
 
 from arb.analysis.leaderboard import RESOLUTION
 from arb.api.build import problem
-from arb.harness.truth import Truth
 from arb.paper.experiment import Claim, Findings, Setup
 from arb.paper.sweeps import COLUMNS, draw_sweep, mark_epsilon
 from arb.render.palette import looks
 from arb.render.text import number
+from arb.simulation.truth import Truth
 
 _PROBLEM, _EPSILON = "plateau", 0.01
 _GRIDS = tuple(2**power for power in range(2, 12))

@@ -7,8 +7,6 @@ from scipy import stats
 
 from arb.analysis.statistics import mean_interval
 from arb.api.build import policy, problem
-from arb.harness.oracle import Oracle
-from arb.harness.truth import Truth, evaluation_points
 from arb.maths.arrays import Array
 from arb.maths.complexity import gap
 from arb.maths.roc import regret
@@ -16,6 +14,8 @@ from arb.paper.experiment import Claim, Findings, Setup
 from arb.render.figures import tidy
 from arb.render.palette import looks
 from arb.render.text import number
+from arb.simulation.oracle import Oracle
+from arb.simulation.truth import Truth, evaluation_points
 
 _EPSILON = 0.05
 

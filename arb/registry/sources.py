@@ -1,8 +1,6 @@
 """The code and data files behind a plugin, and digests that change when they do."""
 
-import hashlib
 import importlib.util
-import json
 import linecache
 import os
 import sys
@@ -11,6 +9,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from arb.digests import digest, file_digest
 
 _NOT_SOURCE = (".pyc", ".nbc", ".nbi", ".log", ".sqlite", ".sqlite-journal", "~")
 
@@ -35,17 +35,6 @@ class PluginFile:
                 del sys.modules[name]
                 raise
         return sys.modules[name]
-
-
-def digest(content: object) -> str:
-    """128 bits that identify some bytes, or anything that JSON can hold."""
-    data = content if isinstance(content, bytes) else json.dumps(content, sort_keys=True).encode()
-    return hashlib.sha256(data).hexdigest()[:32]
-
-
-def file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
 
 
 def package_digest(name: str) -> str | None:

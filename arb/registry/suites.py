@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from arb.analysis.records import Settings
+from arb.contracts.records import Settings
 from arb.errors import InputError
 from arb.registry.parameters import Parameter, convert_all, parameters_of
 from arb.registry.plugins import Catalogue

@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from arb.analysis.records import Replay
+from arb.contracts.records import Replay
 from arb.maths.arrays import Array
 from arb.maths.roc import widest_gap
 from arb.render.figures import literal, tidy

@@ -12,7 +12,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from plotly.offline import get_plotlyjs
 
-from arb.analysis.records import Manifest
+from arb.contracts.records import Manifest
 from arb.render import figures, pictures
 from arb.render.palette import looks
 from arb.render.tables import Table

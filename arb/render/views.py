@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from arb.analysis.overall import FLOOR
-from arb.analysis.records import Manifest
+from arb.contracts.records import Manifest
 from arb.maths.arrays import Array
 from arb.render.tables import Table
 from arb.render.text import cell, number

@@ -7,11 +7,11 @@ import numpy as np
 from arb.contracts.data import Outcome, Query
 from arb.contracts.roles import Metric
 from arb.harness.jobs import build_metric
-from arb.harness.judge import Judge, metric_value
 from arb.harness.recipes import Recipe
-from arb.harness.seeds import stream
-from arb.harness.truth import Truth
 from arb.maths.arrays import Array
+from arb.simulation.judge import Judge, metric_value
+from arb.simulation.seeds import stream
+from arb.simulation.truth import Truth
 from arb.testing._problems import Wave
 from arb.testing._verdicts import Skip, demand, global_state_untouched
 

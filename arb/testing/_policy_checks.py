@@ -10,13 +10,13 @@ from arb.analysis.statistics import breaks_promise
 from arb.contracts.data import Query, Task
 from arb.contracts.roles import Problem
 from arb.harness.jobs import build_policy
-from arb.harness.judge import Judge
-from arb.harness.loop import Run, checkpoints
-from arb.harness.oracle import Oracle, check_query
 from arb.harness.recipes import Recipe
-from arb.harness.seeds import stream
-from arb.harness.truth import Truth, finite_vector
 from arb.maths.arrays import Array
+from arb.simulation.judge import Judge
+from arb.simulation.loop import Run, checkpoints
+from arb.simulation.oracle import Oracle, check_query
+from arb.simulation.seeds import stream
+from arb.simulation.truth import Truth, finite_vector
 from arb.testing._problems import Stepped, Wave
 from arb.testing._verdicts import Skip, demand, global_state_untouched
 

@@ -7,9 +7,9 @@ import numpy as np
 from scipy import stats
 
 from arb.harness.recipes import Recipe
-from arb.harness.seeds import instance_keys, stream
-from arb.harness.truth import Truth, evaluation_points, finite_vector, instances_of
 from arb.maths.arrays import Array
+from arb.simulation.seeds import instance_keys, stream
+from arb.simulation.truth import Truth, evaluation_points, finite_vector, instances_of
 from arb.testing._verdicts import Skip, demand, global_state_untouched
 
 _ROUNDING = 1e-9

@@ -14,8 +14,8 @@ from arb.api.build import Plugins, catalogue
 from arb.api.catalogue import kinds_of
 from arb.errors import InputError, summary, unknown
 from arb.harness.executors import in_process, local_workers
+from arb.harness.identity import Packer
 from arb.harness.machine import usable_cores
-from arb.harness.packing import Packer
 from arb.harness.recipes import Recipe
 from arb.harness.worker import Failure
 from arb.registry.components import resolve

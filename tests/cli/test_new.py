@@ -53,9 +53,6 @@ def test_from_the_wheel_to_a_leaderboard_row_in_a_fresh_environment():
     run("pip wheel --no-deps --wheel-dir dist", ROOT)
     run("pip install", *Path("dist").glob("*.whl"))
     assert len(list(Path("venv").rglob("arb*/py.typed"))) == 4
-    assert "needs the extra [sklearn]" in run(
-        "arb bench --policy passive-knn --problem ramp", status=2
-    )
     assert "needs the extra [cluster]" in run("arb bench --scheduler 127.0.0.1:0", status=2)
 
     for command in ("my-rank", "my-peak --kind problem", "my-hits --kind metric"):

@@ -7,7 +7,7 @@ import pytest
 
 import arb
 from arb.api.bench import prepare
-from arb.harness.store import Store
+from arb.store.store import Store
 
 LOGGED = """
 from pathlib import Path
@@ -156,7 +156,7 @@ def test_a_change_to_the_run_loop_makes_everything_stale(shell):
     )
     shell(command)
     stored = []
-    for file in ("cli/bench.py", "harness/loop.py"):
+    for file in ("cli/bench.py", "simulation/loop.py"):
         with Path("copy/arb", file).open("a") as source:
             source.write("# edited\n")
         stored.append(

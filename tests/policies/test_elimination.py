@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import arb
-from arb.harness.oracle import Oracle
-from arb.harness.truth import Truth
+from arb.simulation.oracle import Oracle
+from arb.simulation.truth import Truth
 from arb_policies._elimination import EliminationRule
 from arb_policies._partitions import DyadicTree, Grid
 from arb_policies._streams import Streams, within

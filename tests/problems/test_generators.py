@@ -6,8 +6,8 @@ from scipy import integrate
 from scipy.stats import qmc
 
 import arb
-from arb.harness.oracle import Oracle
-from arb.harness.truth import Truth, evaluation_points
+from arb.simulation.oracle import Oracle
+from arb.simulation.truth import Truth, evaluation_points
 
 SEEDS = st.integers(0, 10**6)
 HOLDER = st.one_of(

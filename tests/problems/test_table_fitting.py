@@ -8,7 +8,7 @@ from sklearn.preprocessing import scale
 
 import arb
 import arb.testing
-from arb.harness.canvas import canvas_for
+from arb.simulation.canvas import canvas_for
 from arb_problems._tables import kernel
 from arb_problems._tables.counts import Boxes
 

@@ -8,10 +8,10 @@ import numpy as np
 from arb.contracts.data import Task
 from arb.contracts.roles import Problem
 from arb.errors import ContractError
-from arb.harness.canvas import canvas_for
 from arb.maths.arrays import Array
 from arb.maths.complexity import Complexity, complexity_of
 from arb.maths.roc import Roc, roc
+from arb.simulation.canvas import canvas_for
 
 _ROUNDING = 1e-9  # how far outside [0, 1] a probability may stray
 

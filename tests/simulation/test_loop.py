@@ -3,8 +3,8 @@ import pytest
 
 import arb
 from arb.errors import ContractError
-from arb.harness.blame import blamed
-from arb.harness.loop import checkpoints
+from arb.simulation.blame import blamed
+from arb.simulation.loop import checkpoints
 
 
 class Scripted(arb.Policy):

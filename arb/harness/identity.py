@@ -10,14 +10,13 @@ import cloudpickle
 import numpy as np
 import pandas as pd
 
+from arb.digests import digest, file_digest
 from arb.errors import InputError, summary
 from arb.harness.recipes import HARNESS, Recipe, harness_digest
 from arb.registry.components import Component
 from arb.registry.imports import own_imports, own_imports_of_package
 from arb.registry.sources import (
     PluginFile,
-    digest,
-    file_digest,
     is_importable,
     items_of,
     map_files,

@@ -7,9 +7,9 @@ from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from arb.analysis.records import FAILED, Entry, Manifest, Record, Settings
-from arb.harness.database import Damaged, is_blank, transaction
-from arb.registry.sources import digest
+from arb.contracts.records import FAILED, Entry, Manifest, Record, Settings
+from arb.digests import digest
+from arb.store.database import Damaged, is_blank, transaction
 
 RunKey = tuple[str, int]  # the series' key and the run
 

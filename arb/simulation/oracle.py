@@ -6,8 +6,8 @@ import numpy as np
 
 from arb.contracts.data import Labels, Query
 from arb.errors import ContractError
-from arb.harness.truth import Truth
 from arb.maths.arrays import Array
+from arb.simulation.truth import Truth
 
 MAX_VALUES = 10**8
 _CHUNK = 2**16

@@ -5,13 +5,13 @@ import json
 import math
 from time import perf_counter
 
-from arb.analysis.records import Record, Status
 from arb.contracts.data import Query
+from arb.contracts.records import Record, Status
 from arb.contracts.roles import Policy
-from arb.harness.blame import Blame
-from arb.harness.judge import Judge
-from arb.harness.oracle import Oracle, check_query
-from arb.harness.promises import audit_facts
+from arb.simulation.blame import Blame
+from arb.simulation.judge import Judge
+from arb.simulation.oracle import Oracle, check_query
+from arb.simulation.promises import audit_facts
 
 
 def checkpoints(budget: int) -> list[int]:

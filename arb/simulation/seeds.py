@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from arb.registry.sources import digest
+from arb.digests import digest
 
 T = TypeVar("T")
 

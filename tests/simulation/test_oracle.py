@@ -3,8 +3,8 @@ import pytest
 from scipy import stats
 
 import arb
-from arb.harness.oracle import Oracle
-from arb.harness.truth import Truth
+from arb.simulation.oracle import Oracle
+from arb.simulation.truth import Truth
 
 
 class Square(arb.Problem):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from arb.contracts.roles import Policy
-from arb.harness.truth import Truth, evaluation_points
+from arb.simulation.truth import Truth, evaluation_points
 
 _ROUNDING = 1e-9
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from arb.errors import InputError
-from arb.harness.database import opened, transaction
-from arb.harness.store import SOUND, Store
+from arb.store.database import opened, transaction
+from arb.store.store import SOUND, Store
 
 
 def merge(sources: Sequence[Path], output: Path) -> int:

@@ -9,9 +9,9 @@ import numpy as np
 from arb.contracts.data import Outcome, Query, Task
 from arb.contracts.roles import Metric, Policy
 from arb.errors import ContractError
-from arb.harness.blame import Blame
-from arb.harness.truth import Truth, evaluation_points, finite_vector, frozen
 from arb.maths.roc import roc
+from arb.simulation.blame import Blame
+from arb.simulation.truth import Truth, evaluation_points, finite_vector, frozen
 
 
 class Judge:

@@ -1,0 +1,32 @@
+from .api.bench import bench as bench
+from .api.build import complexity as complexity
+from .api.build import policy as policy
+from .api.build import problem as problem
+from .api.figures import plot as plot
+from .api.reporting import report as report
+from .api.results import Results as Results
+from .api.results import history as history
+from .api.results import load as load
+from .contracts.data import Labels as Labels
+from .contracts.data import Outcome as Outcome
+from .contracts.data import PoolTask as PoolTask
+from .contracts.data import Query as Query
+from .contracts.data import Task as Task
+from .contracts.hooks import hookimpl as hookimpl
+from .contracts.roles import Metric as Metric
+from .contracts.roles import Policy as Policy
+from .contracts.roles import PoolPolicy as PoolPolicy
+from .contracts.roles import PoolProblem as PoolProblem
+from .contracts.roles import Problem as Problem
+from .errors import InputError as InputError
+from .maths.arrays import Array as Array
+from .maths.certificate import Certificate as Certificate
+from .maths.certificate import certificate as certificate
+from .maths.complexity import gap as gap
+from .maths.kl import kl_interval as kl_interval
+from .maths.roc import Roc as Roc
+from .maths.roc import regret as regret
+from .maths.roc import roc as roc
+from .registry.specs import spec as spec
+
+__version__: str

@@ -1,0 +1,1 @@
+"""The SQLite file that keeps the results of benchmarks."""
