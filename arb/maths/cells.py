@@ -21,6 +21,7 @@ class Cells(NamedTuple):
 
 
 def checked(*arguments: Any) -> Cells:
+    """The cells of `certificate`'s positional arguments, with costs that start at 0."""
     try:
         scores, masses, oscillations, means, costs, allowance = arrays = [
             np.asarray(argument, dtype=float) for argument in arguments
@@ -43,7 +44,7 @@ def checked(*arguments: Any) -> Cells:
     if masses.min() <= 0 or oscillations.min() < 0:
         raise InputError("masses must be positive, and oscillations at least 0")
 
-    # In units of what is left to spend, the search for a price needs no scale of its own.
+    # With the allowance that is left as the unit, one range of multipliers suits all inputs.
     least = costs.min(axis=1, keepdims=True)
     costs, left = costs - least, float(allowance - least.sum())
     if left < 0:

@@ -1,4 +1,9 @@
-"""An upper bound on the regret of any ranking of cells. docs/certified-rank.md has the proof."""
+"""An upper bound on the regret of any ranking of cells.
+
+docs/certified-rank.md has the proof, whose steps and letters are used here. Every threshold t and
+every Lagrange multiplier gives a true bound on the ROC gap along a piece of the curve. This module
+searches for good ones, so its constants decide how tight the bound is, and never whether it holds.
+"""
 
 import math
 from collections.abc import Iterator
@@ -12,13 +17,18 @@ from arb.errors import InputError
 from arb.maths.arrays import Array
 from arb.maths.cells import Cells, checked
 
-_THRESHOLDS = 16  # added at a time
-_REFINEMENTS = 12  # at most; they end sooner once they gain little
+_THRESHOLDS = 16  # added in each round of the search
+_MAX_ROUNDS = 12
+_LEAST_PROGRESS = 0.97  # the search ends when a round leaves more than this share of the bound
+_FOCUS = 6  # a piece draws new thresholds as this power of its bound, so the worst get most
+_PIECES_PER_MASS, _MAX_PIECES = 32, 8  # a heavy block of tied cells needs several thresholds
+_LOG2_MULTIPLIER = -20.0  # where its bisection starts
+_LOG2_STEPS = 10 / 2 ** np.arange(8)  # they cover 2^-40 to 1, to within 6%
 _AT_ONCE = 2**16  # entries of the arrays for one group of thresholds, which then stay in cache
 
 
 class Certificate(NamedTuple):
-    """A bound on regret, and each cell's share of the doubt about means that holds it up."""
+    """A bound on regret. `blame` sums to 1, and is high where uncertain means raise it."""
 
     bound: float
     blame: Array
@@ -51,64 +61,70 @@ def certificate(
 
     # Each block of tied cells is cut into pieces, and each piece suggests a threshold.
     masses = np.add.reduceat(cells.masses, cells.blocks)
-    shares = np.linspace(0, 1, min(math.ceil(32 * masses.max()), 8) + 1)
+    shares = np.linspace(0, 1, min(math.ceil(_PIECES_PER_MASS * masses.max()), _MAX_PIECES) + 1)
     taken = masses.cumsum() - np.outer(1 - (shares[:-1] + shares[1:]) / 2, masses)
     suggested = _level_below(taken.ravel(), cells)
     piece_masses = np.broadcast_to(masses, taken.shape).ravel()
 
+    # For each piece: its lowest bound so far, and which of the thresholds tried gave it.
     best, chosen = np.ones(len(suggested)), np.zeros(len(suggested), int)
-    doubts: list[Array] = []
+    slacks: list[Array] = []  # by threshold tried and cell
     thresholds = np.append(_even_thresholds(cells), _quantiles(suggested, piece_masses))
-    for _ in range(_REFINEMENTS):
-        before = best.max() if doubts else np.inf
-        for gaps, doubt in _gaps(cells, thresholds, target, shares, p_range):
-            chosen[gaps < best], best = len(doubts), np.minimum(best, gaps).clip(1e-30)
-            doubts.append(doubt)
-        urgency = (best / best.max()) ** 6
-        if best.max() > 0.97 * before:
+    for _ in range(_MAX_ROUNDS):
+        before = best.max() if slacks else np.inf
+        for gaps, slack in _gaps(cells, thresholds, target, shares, p_range):
+            chosen[gaps < best] = len(slacks)
+            best = np.minimum(best, gaps).clip(1e-30)
+            slacks.append(slack)
+        piece_weights = (best / best.max()) ** _FOCUS
+        if best.max() > _LEAST_PROGRESS * before:
             break
-        thresholds = _quantiles(suggested, urgency * piece_masses)
+        thresholds = _quantiles(suggested, piece_weights * piece_masses)
 
-    weights = np.zeros(len(doubts))
-    np.maximum.at(weights, chosen, urgency)
-    blame = (weights @ np.array(doubts) + 1e-300)[np.argsort(cells.order)]
+    # A cell is blamed for its slack at the thresholds that serve the worst pieces.
+    threshold_weights = np.zeros(len(slacks))
+    np.maximum.at(threshold_weights, chosen, piece_weights)
+    blame = (threshold_weights @ np.array(slacks) + 1e-300)[np.argsort(cells.order)]
     return Certificate(float(best.max()), blame / blame.sum())
 
 
 def _gaps(
     cells: Cells, thresholds: Array, target: float, shares: Array, p_range: tuple[float, float]
 ) -> Iterator[tuple[Array, Array]]:
-    """For each threshold: its bound on every piece of the curve, and every cell's doubt."""
+    """For each threshold: its bound on every piece of the curve, and every cell's slack."""
     thresholds = np.unique(thresholds.clip(0, 1 - 1e-9))
     groups = min(math.ceil(len(thresholds) * cells.means.size / _AT_ONCE), len(thresholds))
     for t in np.array_split(thresholds[:, None, None], groups):
-        excess, doubt = _excess(cells, t, target, shares)
+        excess, slack = _excess(cells, t, target, shares)
         excess = _worst_end(excess).reshape(len(t), -1)
         gaps = target + excess / ((1 - t[:, 0]) * np.where(excess > 0, *p_range))
-        yield from zip(gaps, doubt / (1 - t[:, 0]), strict=True)
+        yield from zip(gaps, slack / (1 - t[:, 0]), strict=True)
 
 
 def _excess(cells: Cells, t: Array, target: float, shares: Array) -> tuple[Array, Array]:
-    """The most that F - target (1 - t) p can be, by threshold, share taken and block being cut.
+    """E of step 5: the most that F - target (1 - t) p can be, by threshold, share and block cut.
 
-    Second comes what each cell adds to it by lying away from its likeliest mean.
+    It also returns each cell's slack: what it adds to E because its mean is not known exactly.
     """
     above = cells.masses * (cells.means - t)
+    # Each cell's term at each of its knots, if the ranking leaves the cell below its cut.
     left_out = _hinge(above, cells.masses * cells.oscillations)
     left_out -= target * (1 - t) * (cells.masses * cells.means)
-    # Any price keeps the bound true. This one suits the cut at which the means cross t.
+    # Any multiplier keeps the bound true. This one suits the cut at which the means cross t.
     at_crossing = left_out - above * (_likeliest(cells.means, cells) >= t[:, 0])[:, None]
-    price = _price(at_crossing, cells)[:, None, None]
-    left_out -= (paid := price * cells.costs)
-    at_crossing -= paid
+    multiplier = _multiplier(at_crossing, cells)[:, None, None]
+    penalty = multiplier * cells.costs
+    left_out -= penalty
+    at_crossing -= penalty
 
     # Since g(-z) = g(z) - z, taking a share of a cell is a linear change.
     own = np.stack([(left_out - share * above).max(axis=1) for share in shares], axis=1)
     own = np.add.reduceat(own, cells.blocks, axis=2)
+    # Blocks before the one that is cut are taken whole, and those after it are left out.
     outside, inside = own[:, :1], own[:, -1:]
     others = (inside.cumsum(axis=2) - inside) + (outside.sum(axis=2)[..., None] - outside.cumsum(2))
-    doubt = (at_crossing.max(axis=1) - _likeliest(at_crossing, cells)).clip(0)
-    return price * cells.allowance + others + own, doubt
+    slack = (at_crossing.max(axis=1) - _likeliest(at_crossing, cells)).clip(0)
+    return multiplier * cells.allowance + others + own, slack
 
 
 def _worst_end(excess: Array) -> Array:
@@ -121,21 +137,22 @@ def _hinge(z: Array, s: Array) -> Array:
     return np.asarray(np.maximum(z, 0) + np.maximum(s - np.abs(z), 0) ** 2 / (4 * s + 1e-300))
 
 
-def _price(gains: Array, cells: Cells) -> Array:
+def _multiplier(gains: Array, cells: Cells) -> Array:
     """For each row of gains, about the Lagrange multiplier at which the allowance is just spent."""
-    octave = np.full(len(gains), -20.0)
-    for step in 10 / 2 ** np.arange(8):
-        net = gains - 2 ** octave[:, None, None] * cells.costs
+    log2 = np.full(len(gains), _LOG2_MULTIPLIER)
+    for step in _LOG2_STEPS:
+        net = gains - 2 ** log2[:, None, None] * cells.costs
         spent = np.take_along_axis(cells.costs, net.argmax(axis=1), axis=0).sum(axis=1)
-        octave += np.where(spent > cells.allowance, step, -step)
-    return np.asarray(2 ** (octave + step))  # too high a price costs little, and too low a lot
+        log2 += np.where(spent > cells.allowance, step, -step)
+    return np.asarray(2 ** (log2 + step))  # too high loosens the bound a little, and too low a lot
 
 
 def _range_of_p(cells: Cells) -> tuple[float, float]:
+    """Bounds on the positive rate over all means within the allowance, by Lagrangian duality."""
     gains = np.array([-1, 1])[:, None, None] * cells.masses * cells.means
-    price = _price(gains, cells)
-    most = (gains - price[:, None, None] * cells.costs).max(axis=1).sum(axis=1)
-    most += price * cells.allowance
+    multiplier = _multiplier(gains, cells)
+    most = (gains - multiplier[:, None, None] * cells.costs).max(axis=1).sum(axis=1)
+    most += multiplier * cells.allowance
     return -most[0], most[1]
 
 
@@ -145,14 +162,14 @@ def _likeliest(values: Array, cells: Cells) -> Array:
 
 
 def _level_below(taken: Array, cells: Cells) -> Array:
-    """About the eta above which each of these masses lies."""
+    """For each mass taken from the top, about the eta at which the best ranking would cut."""
     means = _likeliest(cells.means, cells)
     order = np.argsort(-means)
     return np.interp(taken, cells.masses[order].cumsum() - cells.masses[order] / 2, means[order])
 
 
 def _even_thresholds(cells: Cells) -> Array:
-    """Closer together near 1, where an error is divided by less."""
+    """A first spread over the range of eta, denser near 1, where the bound changes fastest."""
     means = _likeliest(cells.means, cells)
     ends = np.clip([(means - cells.oscillations).min(), (means + cells.oscillations).max()], 0, 1)
     first, last = np.sqrt(1 - ends)

@@ -11,7 +11,7 @@ from arb.maths.arrays import Array
 from arb.maths.roc import check_population
 
 _QUANTILES = 1024  # of eta, over which the complexity is averaged
-_BISECTIONS = 44
+_BISECTIONS = 44  # of the logarithm, which leaves a relative error of about 1e-12
 
 
 class Complexity(NamedTuple):
@@ -53,6 +53,7 @@ def complexity_of(
 
 
 def _gap_at(levels: Array, ordered: Array, mass: Array, epsilon: float) -> Array:
+    """The gap at each of `levels`, where eta takes the sorted values `ordered` with `mass`."""
     if not 0 < epsilon < 1:
         raise InputError(f"epsilon must be between 0 and 1, not {epsilon!r}")
     mass = mass / mass.sum()

@@ -7,6 +7,7 @@ from arb.errors import InputError
 from arb.maths.arrays import Array
 
 _BLOCK = 8192  # intervals solved at a time, so that the temporaries stay in cache
+_MAX_STEPS = 50  # a safeguard: Newton's method needs only a few from its start
 _SIDES = np.array([[-1.0], [1.0]])
 
 
@@ -33,10 +34,11 @@ def _solve(mean: Array, level: Array) -> Array:
     m = np.maximum(np.minimum(mean, 1 - mean), 1e-50)
     target = np.clip(level, 1e-25, 100)
 
+    # Start from the Gaussian approximation, corrected for skew.
     gaussian = np.sqrt(2 * target / (m * (1 - m)))
     shift = _SIDES * gaussian - gaussian**2 * (1 - 2 * m) / 6
     shift[1] = np.log1p(gaussian + gaussian**2 * (1 + m) / 3)
-    for _ in range(50):
+    for _ in range(_MAX_STEPS):
         growth = m * np.expm1(shift)
         step = (np.log1p(growth) - m * shift - target) * (1 + growth) / ((1 - m) * growth)
         shift -= step
@@ -44,6 +46,7 @@ def _solve(mean: Array, level: Array) -> Array:
         if (np.abs(step) <= 1e-6 * np.abs(shift) + 1e-14).all():
             break
 
+    # By symmetry, a mean above 1/2 was solved as 1 - mean.
     odds = m * np.exp(shift)
     ends = odds / (1 - m + odds)
     ends = np.where(mean > 0.5, 1 - ends[::-1], ends)

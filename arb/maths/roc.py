@@ -61,16 +61,20 @@ def roc(eta: ArrayLike, scores: ArrayLike, weights: ArrayLike | None = None) -> 
 
 
 def _falling(scores: Array) -> tuple[Array, Array]:
-    """The order of the scores, and where in it they change. A sort is thrice an argsort's speed."""
+    """The indices of the scores from highest to lowest, and where in that order they change.
+
+    numpy sorts three times as fast as it argsorts. So each score's bits are read as an integer, its
+    lowest bits are replaced by its index, and the integers are sorted.
+    """
     index_bits = (1 << (len(scores) - 1).bit_length()) - 1
     order = np.subtract(0.0, scores).view(np.int64)
     np.bitwise_xor(order, 2**63 - 1, out=order, where=order < 0)  # they now sort as floats do
-    order &= ~index_bits  # each score's last digits give way to its index
+    order &= ~index_bits
     order |= np.arange(len(scores))
     order.sort()
     order &= index_bits
     scores = scores[order]
-    if (scores[1:] > scores[:-1]).any():  # some differed only in those digits
+    if (scores[1:] > scores[:-1]).any():  # some differed only in the bits replaced
         again = np.argsort(-scores, kind="stable")
         order, scores = order[again], scores[again]
     return order, scores[1:] != scores[:-1]

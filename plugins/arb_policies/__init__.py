@@ -3,19 +3,14 @@
 from collections.abc import Callable
 
 import arb
-from arb_policies.active_classification import ActiveClassification
-from arb_policies.active_rank import ActiveRank
-from arb_policies.adaptive_rank import AdaptiveRank
-from arb_policies.certified_rank import CertifiedRank
-from arb_policies.classifiers import PassiveBoosting, PassiveKnn, Sklearn, Uncertainty
-from arb_policies.continuous_smooth_rank import ContinuousSmoothRank
-from arb_policies.naive_rank import NaiveRank
-from arb_policies.passive_histogram import PassiveHistogram
-from arb_policies.passive_kernel import PassiveKernel
-from arb_policies.passive_multiscale import PassiveMultiscale
+from arb_policies.certified.policy import CertifiedRank
+from arb_policies.classifiers.policies import PassiveBoosting, PassiveKnn, Sklearn, Uncertainty
+from arb_policies.elimination.on_grid import ActiveClassification, ActiveRank, NaiveRank, Uniform
+from arb_policies.elimination.smooth_rank import ContinuousSmoothRank, SmoothRank
 from arb_policies.random_scores import RandomScores
-from arb_policies.smooth_rank import SmoothRank
-from arb_policies.uniform import Uniform
+from arb_policies.regression.adaptive_rank import AdaptiveRank, PassiveMultiscale
+from arb_policies.regression.histogram import PassiveHistogram
+from arb_policies.regression.kernel import PassiveKernel
 
 
 @arb.hookimpl

@@ -23,6 +23,6 @@ class RandomScores(arb.Policy):
         mixed = np.zeros(len(points), np.uint64)
         for bits, salt in zip(np.array(points, float).view(np.uint64).T, self.salts, strict=True):
             mixed ^= bits + salt
-            for _ in range(3):
+            for _ in range(3):  # rounds of xor-shift and multiply, as in SplitMix64
                 mixed = (mixed ^ (mixed >> np.uint64(32))) * _ODD_MULTIPLIER
         return mixed / 2.0**64

@@ -5,7 +5,7 @@ import pytest
 from scipy import special, stats
 
 import arb
-from arb_policies import _scales, _segments
+from arb_policies.regression import local_linear, segments
 
 
 @pytest.mark.parametrize("cells", [32, 512])
@@ -13,7 +13,7 @@ def test_the_fit_is_weighted_least_squares_under_uneven_labels(cells):
     rng, x = np.random.default_rng(0), np.arange(cells) / cells
     counts = np.round(10 ** rng.uniform(5, 7, cells))
     positives = rng.binomial(counts.astype(int), rng.uniform(0.2, 0.8, cells)).astype(float)
-    eta, leverage = _scales.local_linear(positives, counts, 0.5, (0.1,))
+    eta, leverage = local_linear.fit(positives, counts, 0.5, (0.1,))
     for i in (0, cells // 3, cells - 1):
         weights = np.sqrt(counts * np.exp(-0.5 * ((x - x[i]) / 0.1) ** 2))
         line, covariance = np.polyfit(x - x[i], positives / counts, 1, w=weights, cov="unscaled")
@@ -22,7 +22,7 @@ def test_the_fit_is_weighted_least_squares_under_uneven_labels(cells):
 
 def test_a_plane_is_fitted_exactly_at_any_bandwidths():
     plane = 0.2 + np.tensordot([0.01, 0.02, 0.03], np.indices((8, 8, 8)), 1)
-    eta, _ = _scales.local_linear(1e9 * plane, np.full(plane.shape, 1e9), 0.5, (0.1, 0.3, 2))
+    eta, _ = local_linear.fit(1e9 * plane, np.full(plane.shape, 1e9), 0.5, (0.1, 0.3, 2))
     assert eta == pytest.approx(plane)
 
 
@@ -30,13 +30,11 @@ def test_the_chances_of_pieces_agree_with_trying_every_cut():
     rng, lengths = np.random.default_rng(0), np.full(6, 0.02)
     logs = np.where(np.triu(np.ones((6, 6)), 1) > 0, rng.normal(0, 2, (6, 6)), -np.inf)
     expected = np.zeros((6, 6))
-    for pieces, cuts in itertools.product(_segments._PIECES, itertools.product([0, 1], repeat=4)):
+    for pieces, cuts in itertools.product(segments._PIECES, itertools.product([0, 1], repeat=4)):
         prior = stats.bernoulli(special.expit(np.log(0.02 * pieces))).pmf(cuts).prod()
         edges = np.flatnonzero([1, *cuts, 1])
         expected[edges[:-1], edges[1:]] += prior * np.exp(logs[edges[:-1], edges[1:]].sum())
-    assert _segments._chances(logs, lengths) == pytest.approx(
-        expected / expected[0].sum(), abs=1e-5
-    )
+    assert segments._chances(logs, lengths) == pytest.approx(expected / expected[0].sum(), abs=1e-5)
 
 
 def test_it_ignores_beta_and_c():

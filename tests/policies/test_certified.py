@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 import arb
-from arb_policies._evidence import bets_for, costs_of_means, log_wealth
+from arb_policies.certified.bets import bets_for, costs_of_means, log_wealth
 
 CONFIDENCE = {"regime": "confidence", "budget": 10**9}
 

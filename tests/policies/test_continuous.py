@@ -5,7 +5,7 @@ import pytest
 from scipy import optimize, stats
 
 import arb
-from arb_policies.continuous_smooth_rank import radius
+from arb_policies.elimination.smooth_rank import radius
 
 NOISES = ["gaussian", "heteroscedastic", "heavy-tailed"]
 

@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 import arb
 from arb.simulation.oracle import Oracle
 from arb.simulation.truth import Truth
-from arb_policies._elimination import EliminationRule
-from arb_policies._partitions import DyadicTree, Grid
-from arb_policies._streams import Streams, within
+from arb_policies.batches import within
+from arb_policies.elimination.rule import EliminationRule
+from arb_policies.elimination.streams import Streams
+from arb_policies.partitions import DyadicTree, Grid
 
 # Medians from two independent implementations, at beta = C = 1 and delta = 0.05.
 LABELS_AT_THE_STOP = {

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import arb
-from arb_policies._smoothing import _fit, _Smoother
+from arb_policies.regression.kernel import _fit, _Smoother
 
 
 @pytest.mark.parametrize("cells", [32, 512])

@@ -8,7 +8,7 @@ from sklearn.preprocessing import SplineTransformer
 from sklearn.svm import LinearSVC
 
 import arb
-from arb_policies import _learners
+from arb_policies.classifiers import learners
 
 
 class NearTheMiddle(arb.Metric):
@@ -82,8 +82,8 @@ def test_pooling_many_labels_hardly_changes_the_fit():
     rng = np.random.default_rng(0)
     points = rng.random((10**5, 2))
     labels = (rng.random(10**5) < 0.2 + 0.5 * points[:, 0]).astype(int)
-    pooled = _learners.classifier(LogisticRegression())(
-        _learners.Rows(points, labels, np.ones(10**5, int)), 0
+    pooled = learners.classifier(LogisticRegression())(
+        learners.Rows(points, labels, np.ones(10**5, int)), 0
     )(points[:99])
     assert pooled + 0.5 == pytest.approx(
         LogisticRegression().fit(points, labels).predict_proba(points[:99])[:, 1], abs=1e-3

@@ -1,19 +1,23 @@
+"""The paper's two algorithms."""
+
 from typing import Annotated
 
 import numpy as np
 from annotated_types import Interval
+from scipy.special import wrightomega
 
 import arb
-from arb_policies._elimination import EliminationRule
-from arb_policies._parameters import MAX_CELLS, MAX_DIM, Beta, Constant, Growth
-from arb_policies._partitions import DyadicTree
-from arb_policies._streams import Streams, within
+from arb_policies.batches import within
+from arb_policies.elimination.rule import EliminationRule
+from arb_policies.elimination.streams import Streams
+from arb_policies.parameters import MAX_CELLS, MAX_DIM, Beta, Constant, Growth
+from arb_policies.partitions import DyadicTree
 
 
 class SmoothRank(arb.Policy):
     """The paper's Algorithm 1: refine cells as their intervals narrow, and drop the settled ones.
 
-    The defaults are the rule as printed; exploration=1.5,margin=6 is the one that is proved.
+    The defaults are the rule as printed; exploration=3.72,margin=6 is the one that is proved.
     Up to 18 dimensions.
 
     exploration: scales the level of the confidence intervals.
@@ -44,9 +48,8 @@ class SmoothRank(arb.Policy):
         holder_constant: Constant | None = None,
     ) -> None:
         if 2**task.dim > max_cells:
-            raise arb.InputError(
-                f"in {task.dim} dimensions max_cells must be {2**task.dim} or more"
-            )
+            least = 2**task.dim
+            raise arb.InputError(f"in {task.dim} dimensions max_cells must be {least} or more")
         self.task, self.rng = task, rng
         self.exploration, self.growth, self.max_cells = exploration, growth, max_cells
         self.beta = smoothness or task.smoothness
@@ -90,9 +93,8 @@ class SmoothRank(arb.Policy):
         self.streams.bound(self.exploration, log_cells, self.task.delta)
 
     def _show_means(self) -> None:
-        trusted = (self.streams.widths[:-1] <= self.inherited_width) & (
-            self.streams.counts[:-1] > 0
-        )
+        labelled = self.streams.counts[:-1] > 0
+        trusted = labelled & (self.streams.widths[:-1] <= self.inherited_width)
         self.inherited_width[trusted] = np.inf
         self.scores[self.tree.active[trusted]] = self.streams.means[:-1][trusted]
 
@@ -119,3 +121,31 @@ class SmoothRank(arb.Policy):
             self.inherited_width = self.inherited_width[~settled]
             self.tree.keep(~settled)
             self.streams.keep(~settled)
+
+
+class ContinuousSmoothRank(SmoothRank):
+    """The paper's Algorithm 2: smooth-rank in rounds, with one DKW interval for all cells.
+
+    It is made for real-valued labels, and ranks by the share that reach the threshold. It runs on
+    binary labels too. Up to 18 dimensions.
+
+    exploration, window, margin, max_cells, smoothness, holder_constant: as for smooth-rank.
+    growth: a batch adds this share to the rounds; 0 plays them one by one.
+    """
+
+    def _batch(self) -> arb.Array:
+        return self.streams.batch_for_round(self.growth)
+
+    def _bound(self) -> None:
+        rounds = int(self.streams.counts.max())
+        width = 2 * radius(rounds, self.task.dim / self.beta, self.task.delta, self.exploration)
+        # A new child has no interval until it has caught up with the round.
+        self.streams.widths = np.where(self.streams.counts == rounds, min(width, 1), 1.0)
+
+
+def radius(rounds: int, exponent: float, delta: float, exploration: float) -> float:
+    """The r in (0, 1] with r^2 = c log(t^2 r^(-exponent) / delta) / t, or 1 if there is none."""
+    # In r^2, the equation has the form w + log(w) = z, which the Wright omega function solves.
+    scale = exploration * exponent / (2 * rounds)
+    square = scale * wrightomega(2 * np.log(rounds**2 / delta) / exponent - np.log(scale))
+    return min(float(np.sqrt(square)), 1)

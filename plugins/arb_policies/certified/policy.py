@@ -1,19 +1,30 @@
+"""certified-rank. docs/certified-rank.md has the algorithm and its proof."""
+
 from typing import Annotated
 
 import numpy as np
 from annotated_types import Interval
 
 import arb
-from arb_policies._parameters import Beta, Constant
-from arb_policies._stages import FEWEST_LABELS, Holder, Plan, Stage
-from arb_policies._streams import within
+from arb_policies.batches import within
+from arb_policies.certified.stages import FEWEST_LABELS, LOOSEST_GOAL, Holder, Plan, Stage
+from arb_policies.parameters import Beta, Constant
 
 _MAX_DIM = 8
-_FIRST_LABELS, _MOST_LABELS = 16, 10**15
+_MOST_LABELS = 10**15  # past this it gives up, while counts are still exact as floats
+
+# These were tuned for an early stop. None of them decides whether the bound is true.
+_FIRST_LABELS = 16  # stands for the labels spent before the first pilot
+_FIRST_GOAL = 1000.0  # so loose that any pilot reaches it
+_GOAL_STEP = 1.2  # a pilot lowers its goal by this factor for as long as it can afford to
 _PILOT_GROWTH = 2  # a pilot takes this many times the labels spent before it
-_LEAP = 40  # an attempt on epsilon starts once it should take at most this many times them
-_FIRST_LOOK, _OVERRUN = 0.35, 6  # an attempt's first and last look, in multiples of its plan
-_MAIN_SHARE = 0.8  # of delta, for the first attempt
+_ATTEMPT_GROWTH = 40  # an attempt starts once it should take at most this many times them
+_FIRST_CHECK, _LAST_CHECK = 0.35, 6  # of an attempt's bound, in multiples of its planned labels
+_RETRY_GOAL = 0.7  # each new attempt plans for this share of the last one's goal
+_FIRST_ATTEMPT_SHARE = 0.8  # of delta, since the first attempt nearly always succeeds
+_FOCUS = 1.3  # a top-up follows this power of what a label should take off the bound
+_TOP_UP_RATE = 0.4  # its size, as a share of the stage's labels, for a bound of twice epsilon
+_TOP_UP_RANGE = 0.04, 0.3  # smaller ones take too many checks, and larger ones overshoot
 
 
 class CertifiedRank(arb.Policy):
@@ -46,8 +57,8 @@ class CertifiedRank(arb.Policy):
         self.assumed_holder = smoothness or task.smoothness, holder_constant or task.holder_constant
         self.stage = Stage.blank(Holder(task.dim, *self.assumed_holder))
         self.spent = self.stages = self.attempts = 0
-        self.goal, self.too_coarse = 1000.0, False
-        self.wanted: arb.Array = self.stage.counts
+        self.goal, self.too_coarse = _FIRST_GOAL, False
+        self.wanted: arb.Array = self.stage.counts  # by cell, before the next check
         self._publish(bound=1.0)
         self._begin_stage()
 
@@ -64,13 +75,13 @@ class CertifiedRank(arb.Policy):
         self.spent += int(query.counts.sum())
         if (stage.counts < self.wanted).any():
             return
-        found = stage.certificate(target=min(self.goal, 0.5))
+        found = stage.certificate(target=min(self.goal, LOOSEST_GOAL))
         if found.bound <= self.bound:
             self._publish(found.bound)
         if self.bound <= self.task.epsilon:
             return
-        if self.attempts and stage.counts.sum() < _OVERRUN * stage.planned.sum():
-            self._press(found)
+        if self.attempts and stage.counts.sum() < _LAST_CHECK * stage.planned.sum():
+            self._top_up(found)
         elif self.too_coarse or self.spent > _MOST_LABELS:
             self.certified = False
         else:
@@ -91,38 +102,39 @@ class CertifiedRank(arb.Policy):
         self.scores = np.zeros(len(self.tree.first_child))
         self.scores[self.tree.active] = self.stage.estimates()
 
-    def _press(self, found: arb.Certificate) -> None:
-        """More labels, most of them where one label takes most off the bound."""
+    def _top_up(self, found: arb.Certificate) -> None:
+        """Want more labels, mostly where they lower the bound most. No cell more than doubles."""
         counts = self.stage.counts
-        worth = (found.blame / counts) ** 1.3
-        growth = np.clip(0.4 * (found.bound / self.task.epsilon - 1), 0.04, 0.3)
-        more = (growth * counts.sum() * worth / (counts @ worth)).clip(max=1) * counts
+        priority = (found.blame / counts) ** _FOCUS
+        growth = np.clip(_TOP_UP_RATE * (found.bound / self.task.epsilon - 1), *_TOP_UP_RANGE)
+        more = (growth * counts.sum() * priority / (counts @ priority)).clip(max=1) * counts
         self.wanted = counts + np.ceil(more).astype(int)
 
     def _begin_stage(self) -> None:
+        """Start an attempt on epsilon if one is affordable, and otherwise another pilot."""
         spent = max(self.spent, _FIRST_LABELS)
-        plan = self.stage.plan(self.task.epsilon * 0.7**self.attempts, self.max_cells)
-        if self.attempts or (self.spent and plan.labels <= _LEAP * spent):
+        plan = self.stage.plan(self.task.epsilon * _RETRY_GOAL**self.attempts, self.max_cells)
+        if self.attempts or (self.spent and plan.labels <= _ATTEMPT_GROWTH * spent):
             self.attempts += 1
             self.goal, self.too_coarse = self.task.epsilon, plan.too_coarse
-            labels, first_look = min(plan.labels, _LEAP * spent), _FIRST_LOOK
+            labels, first_check = min(plan.labels, _ATTEMPT_GROWTH * spent), _FIRST_CHECK
         else:
-            labels, first_look = _PILOT_GROWTH * spent, 1
+            labels, first_check = _PILOT_GROWTH * spent, 1
             plan = self._pilot_plan(labels)
         self.stage = self.stage.followed_by(plan, labels, self._next_delta())
-        self.wanted = np.ceil(first_look * self.stage.planned).astype(int)
+        self.wanted = np.ceil(first_check * self.stage.planned).astype(int)
 
     def _pilot_plan(self, labels: float) -> Plan:
-        """For about the lowest goal that these labels can reach."""
+        """The plan for about the lowest goal that these labels can reach."""
         cells = min(max(int(labels) // FEWEST_LABELS, len(self.stage.counts)), self.max_cells)
         plan = self.stage.plan(self.goal, cells)
-        while (finer := self.stage.plan(self.goal / 1.2, cells)).labels <= labels:
-            plan, self.goal = finer, self.goal / 1.2
+        while (finer := self.stage.plan(self.goal / _GOAL_STEP, cells)).labels <= labels:
+            plan, self.goal = finer, self.goal / _GOAL_STEP
         return plan
 
     def _next_delta(self) -> float:
-        """Over all stages, these sum to at most delta."""
+        """The next stage's chance of error. Over all stages, these sum to at most delta."""
         if self.attempts == 1:
-            return _MAIN_SHARE * self.task.delta
+            return _FIRST_ATTEMPT_SHARE * self.task.delta
         self.stages += 1
-        return (1 - _MAIN_SHARE) * self.task.delta / (self.stages * (self.stages + 1))
+        return (1 - _FIRST_ATTEMPT_SHARE) * self.task.delta / (self.stages * (self.stages + 1))

@@ -1,4 +1,4 @@
-"""Ways to fit labels with scikit-learn, which is imported only when one is used."""
+"""Ways to fit labels with scikit-learn."""
 
 import math
 from collections.abc import Callable
@@ -7,30 +7,41 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 import arb
-from arb_policies._partitions import Grid
+from arb_policies.classifiers.estimators import seeded, takes_weights
+from arb_policies.partitions import Grid
 
 # A model's scores are above 0 where it predicts a positive, and nearest 0 where it is least sure.
 Model: TypeAlias = Callable[[arb.Array], arb.Array]
 
-MAX_CELLS = 2**14
-_MAX_NEIGHBOURS = 256
-_CELLS_HELD_OUT = 2048
+MAX_CELLS = 2**14  # many labels are pooled in this many cells, which bounds the time of a fit
+
+_FINENESS = 8  # the neighbours' cells are this many times narrower than the best histogram's
+_NEIGHBOURS = 3, 256  # the range of k
+_CHOICES_OF_K = 14  # so that each is about sqrt(2) times the last
+_CELLS_HELD_OUT = 2048  # enough to choose k by
+_POINTS_AT_ONCE = 4096  # this bounds the memory of their lists of neighbours
+
+_TREE_BINS = 255  # on each axis: scikit-learn's histogram trees see nothing finer
+_VALIDATION_SHARE = 0.2
+_FEWEST_TO_VALIDATE = 20  # with fewer labels held out, the number of trees stays at its default
 
 
 class Rows(NamedTuple):
+    """Points, each with a count of labels and of the positives among them."""
+
     points: arb.Array
     positives: arb.Array
     counts: arb.Array
 
     def pooled(self, cells: int) -> "Rows":
-        """At the centres of a grid's occupied cells."""
+        """The same labels, moved to the centres of a grid of about this many cells."""
         grid = Grid.nearest(self.points.shape[1], cells)
         cell = grid.locate(self.points)
         positives, counts = (np.bincount(cell, x, grid.size).astype(int) for x in self[1:])
         return Rows(grid.centres[counts > 0], positives[counts > 0], counts[counts > 0])
 
     def weighted(self) -> tuple[arb.Array, arb.Array, arb.Array]:
-        """As features, classes and weights."""
+        """The features, classes and sample weights that a classifier takes."""
         weights = np.concatenate([self.positives, self.counts - self.positives]).astype(float)
         points, classes = np.vstack([self.points] * 2), np.repeat([1, 0], len(self.points))
         return points[weights > 0], classes[weights > 0], weights[weights > 0]
@@ -43,22 +54,11 @@ class Rows(NamedTuple):
 Learner: TypeAlias = Callable[[Rows, int], Model]  # the second argument is a seed
 
 
-def takes_weights(estimator: Any) -> bool:
-    from sklearn.utils.validation import has_fit_parameter
-
-    return bool(has_fit_parameter(estimator, "sample_weight"))
-
-
 def classifier(estimator: Any) -> Learner:
     """Any classifier. If it takes weights, many labels are pooled into fewer weighted rows."""
-    from sklearn.base import clone
 
     def fit(rows: Rows, seed: int) -> Model:
-        model = clone(estimator)
-        unseeded = [
-            k for k, v in model.get_params().items() if k.endswith("random_state") and v is None
-        ]
-        model.set_params(**dict.fromkeys(unseeded, seed))
+        model = seeded(estimator, seed)
         if rows.counts.sum() > 2 * MAX_CELLS and takes_weights(model):
             points, classes, weights = rows.pooled(MAX_CELLS).weighted()
             model.fit(points, classes, sample_weight=weights)
@@ -76,17 +76,18 @@ def neighbours(rows: Rows, seed: int) -> Model:
     from sklearn.neighbors import KDTree
 
     dim, labels = rows.points.shape[1], rows.counts.sum()
-    cells = min((8 * labels ** (1 / (dim + 2))) ** dim, MAX_CELLS)
+    cells = min((_FINENESS * labels ** (1 / (dim + 2))) ** dim, MAX_CELLS)
     centres, positives, counts = rows.pooled(int(cells))
     tree, rate = KDTree(centres), positives.sum() / labels
 
     def sums(distances: arb.Array, nearest: arb.Array) -> tuple[arb.Array, arb.Array]:
+        # Epanechnikov's kernel, reaching just past the farthest neighbour.
         taper = 1 - (distances / (1.001 * distances[:, -1:] + 1e-12)) ** 2
         # One imagined label at the overall rate steadies the sparsest neighbourhoods.
         return (taper * positives[nearest]).sum(1) + rate, (taper * counts[nearest]).sum(1) + 1
 
     held = np.random.default_rng(seed).permutation(len(centres))[:_CELLS_HELD_OUT]
-    most = min(len(centres), _MAX_NEIGHBOURS)
+    fewest, most = np.minimum(_NEIGHBOURS, len(centres))
     distances, nearest = tree.query(centres[held], most)
 
     def leave_one_out_loss(k: int) -> float:
@@ -95,25 +96,26 @@ def neighbours(rows: Rows, seed: int) -> Model:
         negatives = counts[held] - positives[held]
         return float(positives[held] @ (1 - if_positive) ** 2 + negatives @ if_negative**2)
 
-    k = min(
-        np.unique(np.geomspace(min(3, most), most, 14).round().astype(int)), key=leave_one_out_loss
-    )
+    choices = np.unique(np.geomspace(fewest, most, _CHOICES_OF_K).round().astype(int))
+    k = min(choices, key=leave_one_out_loss)
 
     def predict(at: arb.Array) -> arb.Array:
-        parts = np.array_split(at, math.ceil(len(at) / 4096))
+        parts = np.array_split(at, math.ceil(len(at) / _POINTS_AT_ONCE))
         return np.concatenate([np.divide(*sums(*tree.query(part, k))) - 0.5 for part in parts])
 
     return predict
 
 
 def boosting(rows: Rows, seed: int) -> Model:
-    """Gradient-boosted shallow trees, as many as a fifth of the labels, held out, calls for."""
+    """Gradient-boosted shallow trees. Early stopping sets their number, then all labels refit."""
     from sklearn.ensemble import HistGradientBoostingClassifier
 
     dim, rng = rows.points.shape[1], np.random.default_rng(seed)
-    points, positives, counts = rows = rows.pooled(min(255**dim, MAX_CELLS))  # all that trees see
-    held_positives = rng.binomial(positives, 0.2)
-    held = Rows(points, held_positives, held_positives + rng.binomial(counts - positives, 0.2))
+    points, positives, counts = rows = rows.pooled(min(_TREE_BINS**dim, MAX_CELLS))
+    held_positives, held_negatives = rng.binomial(
+        [positives, counts - positives], _VALIDATION_SHARE
+    )
+    held = Rows(points, held_positives, held_positives + held_negatives)
     rest = Rows(points, positives - held.positives, counts - held.counts)
 
     model = HistGradientBoostingClassifier(
@@ -124,10 +126,9 @@ def boosting(rows: Rows, seed: int) -> Model:
         early_stopping=False,
         random_state=seed,
     )
-    if held.counts.sum() >= 20 and rest.has_both_classes:
-        validation = dict(
-            zip(("X_val", "y_val", "sample_weight_val"), held.weighted(), strict=True)
-        )
+    if held.counts.sum() >= _FEWEST_TO_VALIDATE and rest.has_both_classes:
+        names = "X_val", "y_val", "sample_weight_val"
+        validation = dict(zip(names, held.weighted(), strict=True))
         model.set_params(max_iter=400, early_stopping=True, n_iter_no_change=20, tol=1e-8)
         best = model.fit(*rest.weighted(), **validation).validation_score_.argmax()
         model.set_params(max_iter=max(best, 5), early_stopping=False)

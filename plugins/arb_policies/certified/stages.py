@@ -6,23 +6,27 @@ from typing import NamedTuple
 import numpy as np
 
 import arb
-from arb_policies._evidence import bets_for, costs_of_means
-from arb_policies._partitions import DyadicTree
+from arb_policies.certified.bets import bets_for, costs_of_means
+from arb_policies.partitions import DyadicTree
 
 # These decide how soon it stops, and never whether the bound is true.
-_ERRORS_PER_GAP = 2.0
-_OSCILLATION_PER_ERROR = 2.2
-FEWEST_LABELS = 20
+_ERRORS_PER_GAP = 2.0  # a cell's planned standard error is its gap over this
+_OSCILLATION_PER_ERROR = 2.2  # a cell is halved while eta may vary by more standard errors in it
+FEWEST_LABELS = 20  # in a cell; with fewer, its bets can win nothing
 _INHERITED = 0.1  # the weight of an earlier stage's label in a cell's estimate
-_CAUTION = 5  # more labels at the earlier estimate, when planning
+_PLANNING_SHRINKAGE = 5  # imagined labels at the earlier estimate, so that plans ignore flukes
+LOOSEST_GOAL = 0.5  # a higher bound on regret says almost nothing
 
 
 class Holder(NamedTuple):
+    """The assumption that |eta(x) - eta(y)| <= constant |x - y|^beta, in the sup norm."""
+
     dim: int
     beta: float
     constant: float
 
     def oscillation(self, sides: arb.Array) -> arb.Array:
+        """How far eta may vary within cells, in the sense of step 2 of the proof."""
         return self.constant * (sides / 2 if self.dim == 1 else sides) ** self.beta
 
 
@@ -56,13 +60,14 @@ class Stage:
         """The whole cube, with no labels."""
         return cls(DyadicTree(holder.dim), holder, (np.array([0.5]), np.ones(1)), np.ones(1), 1)
 
-    def estimates(self, caution: float = 0) -> arb.Array:
-        weight = self.prior_counts + caution
+    def estimates(self, shrinkage: float = 0) -> arb.Array:
+        """Each cell's mean label, shrunk towards its estimate from earlier stages."""
+        weight = self.prior_counts + shrinkage
         means = (self.positives + weight * self.prior_means) / (self.counts + weight)
         return np.asarray(means.clip(1e-9, 1 - 1e-9))
 
     def certificate(self, target: float) -> arb.Certificate:
-        """Of the ranking by `estimates`."""
+        """The bound on the regret of ranking the cells by their estimates."""
         means, costs = costs_of_means(self.positives, self.counts, self.bets, self.allowance)
         oscillations = self.holder.oscillation(self.tree.sides)
         return arb.certificate(
@@ -70,10 +75,10 @@ class Stage:
         )
 
     def plan(self, goal: float, max_cells: int) -> Plan:
-        """What a bound near `goal` should take: errors and oscillations in step with the gaps."""
-        means, dim = self.estimates(_CAUTION), self.holder.dim
-        # Past 1/2 a bound says little, but a first look still needs a plan.
-        gaps = arb.gap(means, min(goal, 0.5), self.masses) * max(goal / 0.5, 1)
+        """The cells and labels that a bound near `goal` should take, by the present estimates."""
+        means, dim = self.estimates(_PLANNING_SHRINKAGE), self.holder.dim
+        # The first pilots have looser goals still, for which the gaps are scaled up.
+        gaps = arb.gap(means, min(goal, LOOSEST_GOAL), self.masses) * max(goal / LOOSEST_GOAL, 1)
         errors = gaps / _ERRORS_PER_GAP
         excess = self.holder.oscillation(self.tree.sides) / (_OSCILLATION_PER_ERROR * errors)
         wanted = np.ceil(np.log2(excess.clip(1)) / self.holder.beta)
@@ -89,9 +94,8 @@ class Stage:
         tree, parent = copy.deepcopy(self.tree), np.arange(len(self.counts))
         for depth in range(plan.halvings.max()):
             parent = parent[tree.split(plan.halvings[parent] > depth)]
-        worth = (
-            _INHERITED * (self.counts + self.prior_counts) / 2 ** (self.holder.dim * plan.halvings)
-        )
-        prior = self.estimates()[parent], worth[parent]
+        parts = 2 ** (self.holder.dim * plan.halvings)
+        inherited_counts = _INHERITED * (self.counts + self.prior_counts) / parts
+        prior = self.estimates()[parent], inherited_counts[parent]
         planned = np.ceil(plan.counts[parent] * labels / plan.labels)
         return Stage(tree, self.holder, prior, planned, delta)

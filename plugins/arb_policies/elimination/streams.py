@@ -29,6 +29,7 @@ class Streams:
 
     @property
     def p_lags(self) -> bool:
+        """Whether p's interval is wider than every cell's."""
         return bool(self.widths[-1] > self.widest)
 
     def query(self, centres: arb.Array, side: float, counts: arb.Array) -> arb.Query:
@@ -69,13 +70,14 @@ class Streams:
         return wanted
 
     def batch_for_cells(self, wanted: arb.Array, growth: float) -> arb.Array:
-        return np.append(np.where(wanted, _grown(self.counts[:-1], growth), 0), 0)
+        """Labels for the cells that `wanted` marks, and none for p."""
+        return np.append(np.where(wanted, _increment(self.counts[:-1], growth), 0), 0)
 
     def batch_for_widest(self, growth: float) -> arb.Array:
         """Labels for every stream that is nearly the widest; for p alone, if it lags."""
         is_p = np.arange(self.cells + 1) == self.cells
         wanted = is_p if self.p_lags else self.nearly_widest(growth)
-        return np.where(wanted, _grown(self.counts, growth), 0)
+        return np.where(wanted, _increment(self.counts, growth), 0)
 
     def batch_for_all(self, growth: float) -> arb.Array:
         """Labels that finish this round, or make the next, so that all cells have equally many."""
@@ -85,25 +87,15 @@ class Streams:
         return batch
 
     def batch_for_round(self, growth: float) -> arb.Array:
-        """The same, with p as one of the cells."""
+        """Labels that give every stream, p's included, the same number."""
         return _round(self.counts, growth)
 
 
-def within(limit: int, batch: arb.Array, rng: np.random.Generator) -> arb.Array:
-    """A batch scaled down to at most `limit` labels. The remainder goes to random streams."""
-    total = batch.sum()
-    if total <= limit:
-        return batch
-    scaled: arb.Array = (batch * (limit / total)).astype(int)
-    short = np.flatnonzero(scaled < batch)
-    scaled[rng.permutation(short)[: max(limit - scaled.sum(), 0)]] += 1
-    return scaled
-
-
 def _round(counts: arb.Array, growth: float) -> arb.Array:
+    """What brings every count up to the largest or, if they are level, starts the next round."""
     behind: arb.Array = counts.max() - counts
-    return behind if behind.any() else _grown(counts, growth)
+    return behind if behind.any() else _increment(counts, growth)
 
 
-def _grown(counts: arb.Array, growth: float) -> arb.Array:
+def _increment(counts: arb.Array, growth: float) -> arb.Array:
     return np.maximum(np.ceil(growth * counts), 1).astype(int)

@@ -1,4 +1,4 @@
-"""Local linear regression, with a Gaussian kernel, of uniform labels counted on a grid."""
+"""passive-kernel: local linear regression, with a Gaussian kernel, of uniform labels on a grid."""
 
 import math
 from functools import lru_cache
@@ -6,12 +6,25 @@ from functools import lru_cache
 import numpy as np
 
 import arb
+from arb_policies.regression.gaussian import Gaussian
+from arb_policies.regression.passive import Passive, Scorer, interpolated
 
-_TEMPERATURE = 4  # of the weights, in units of the labels' variance
-_PRIOR_LABELS = 1.5  # at the overall rate in each cell's own weight, for where labels are sparse
-_LARGEST_MATRIX = 256  # cells along an axis; past this, convolving by FFT is quicker
+_TEMPERATURE = 4  # a fit whose loss is higher by this much has 1/e of the weight
+_PRIOR_LABELS = 1.5  # imagined in each cell at the overall rate, for where labels are sparse
+_REACH = 9  # in bandwidths; there the kernel has fallen below rounding error
 
 Scales = tuple[int, ...]  # by axis: the bandwidth is 2^(-scale / 2)
+
+
+class PassiveKernel(Passive):
+    """Labels at uniform random points, ranked by local linear kernel regression.
+
+    Fits at many bandwidths, which may differ by axis, are averaged with weights from leave-one-out
+    cross-validation. This is the baseline to beat. Up to 6 dimensions.
+    """
+
+    def fit(self) -> Scorer:
+        return interpolated(cross_validated_fit(*self.pooled(self.useful_resolution())))
 
 
 def cross_validated_fit(positives: arb.Array, counts: arb.Array) -> arb.Array:
@@ -29,6 +42,7 @@ def cross_validated_fit(positives: arb.Array, counts: arb.Array) -> arb.Array:
 
     finest = round(2 * math.log2(2 * len(counts)))  # a bandwidth of half a cell
     best = min(((scale,) * counts.ndim for scale in range(finest + 1)), key=loss)
+    # From the best common bandwidth, halve or double that of each axis while the loss falls.
     for axis in range(counts.ndim):
         for stride in (-2, 2):
             while 0 <= best[axis] + stride <= finest:
@@ -46,12 +60,13 @@ def _fit(
     positives: arb.Array, counts: arb.Array, rate: float, scales: Scales
 ) -> tuple[arb.Array, float]:
     """The fit of eta - rate, and its leave-one-out squared error in units of the variance."""
-    sums, own = np.stack([positives - rate * counts, counts]), np.ones(())
+    excess, weight = positives - rate * counts, counts
+    own: arb.Array = np.ones(())  # the weight of a label in its own cell's sums
     for scale in scales:
         smoother = _smoother(len(counts), scale)
-        sums = smoother(np.moveaxis(sums, 1, -1))
+        excess, weight = smoother(excess), smoother(weight)
         own = np.multiply.outer(own, smoother.own_weight)
-    excess, weight = sums[0], np.maximum(sums[1], 0) + _PRIOR_LABELS * own
+    weight = np.maximum(weight, 0) + _PRIOR_LABELS * own
 
     others = np.maximum(weight - own, own)
     if_positive, if_negative = (excess - own * (1 - rate)) / others, (excess + own * rate) / others
@@ -61,31 +76,26 @@ def _fit(
 
 
 class _Smoother:
-    """Local linear smoothing along the last axis, for equally spaced cells."""
+    """Local linear smoothing of equally weighted cells along the first axis, which becomes last."""
 
     def __init__(self, cells: int, scale: int) -> None:
-        self.cells = cells
-        lags = np.fft.fftfreq(2 * cells, 0.5)
-        kernel = np.exp(-0.5 * (lags / 2 ** (-scale / 2)) ** 2)
-        self.spectra = np.fft.rfft([kernel, kernel * lags, kernel * lags**2])
-        mass, first, second = self._convolve(np.ones(cells), powers=3)
+        self.kernel = Gaussian(cells, 2 ** (-scale / 2), _REACH)
+        mass, first, second = self.kernel.sums(np.ones(cells), 2)
         self.own_weight = second / (mass * second - first**2)
         self.tilt = first / second
-        self.matrix = self._by_fft(np.eye(cells)) if cells <= _LARGEST_MATRIX else None
+        # As one matrix, it takes one product where the level and the slope take two.
+        self.matrix = None if self.kernel.by_fft else self._smooth(np.eye(cells))
 
     def __call__(self, values: arb.Array) -> arb.Array:
-        if self.matrix is None:
-            return self._by_fft(values)
-        return np.asarray(values.reshape(-1, self.cells) @ self.matrix).reshape(values.shape)
+        return (
+            self._smooth(values)
+            if self.matrix is None
+            else np.tensordot(values, self.matrix, (0, 0))
+        )
 
-    def _by_fft(self, values: arb.Array) -> arb.Array:
-        level, slope = self._convolve(values, powers=2)
+    def _smooth(self, values: arb.Array) -> arb.Array:
+        level, slope = self.kernel.sums(values, 1)
         return np.asarray(self.own_weight * (level - self.tilt * slope))
 
-    def _convolve(self, values: arb.Array, powers: int) -> list[arb.Array]:
-        """With the kernel times the lag to the power 0, 1, ..."""
-        spectrum = np.fft.rfft(values, 2 * self.cells)
-        return [np.fft.irfft(spectrum * x)[..., : self.cells] for x in self.spectra[:powers]]
 
-
-_smoother = lru_cache(maxsize=256)(_Smoother)
+_smoother = lru_cache(maxsize=64)(_Smoother)

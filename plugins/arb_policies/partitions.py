@@ -37,8 +37,8 @@ class DyadicTree:
 
     def __init__(self, dim: int) -> None:
         self.halves = Grid(dim, 2)
-        self.first_child = np.array([-1])
-        self.active: arb.Array = np.array([0])
+        self.first_child = np.array([-1])  # by box, active or not; -1 for a leaf
+        self.active: arb.Array = np.array([0])  # box numbers, in the order of centres and sides
         self.centres: arb.Array = np.full((1, dim), 0.5)
         self.sides: arb.Array = np.ones(1)
         self.side = 1.0  # the smallest so far

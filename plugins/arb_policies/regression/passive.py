@@ -7,9 +7,13 @@ import numpy as np
 from scipy import ndimage
 
 import arb
-from arb_policies._partitions import Grid
+from arb_policies.batches import refit_is_due
+from arb_policies.partitions import Grid
 
-_BINS_PER_AXIS = {1: 8192, 2: 256, 3: 64, 4: 16, 5: 8, 6: 8}
+_BINS_PER_AXIS = {1: 8192, 2: 256, 3: 64, 4: 16, 5: 8, 6: 8}  # by dimension; 2^18 bins at most
+_LABELS_PER_BIN = 4  # a larger batch is asked for as a count in each bin, and not point by point
+_LABELS_PER_CELL = 3  # cells with fewer would cost time and show nothing
+_CHEAP_CELLS = 4096  # a grid of this size is quick to fit, however few labels it holds
 
 Scorer = Callable[[arb.Array], arb.Array]
 
@@ -27,6 +31,7 @@ class Passive(arb.Policy):
         self.positives = np.zeros(self.bins.shape)
         self.counts = np.zeros(self.bins.shape)
         self.fitted: Scorer | None = None
+        self.fitted_on = 0.0
 
     @abstractmethod
     def fit(self) -> Scorer:
@@ -39,24 +44,26 @@ class Passive(arb.Policy):
         bins = self.bins.locate(query.points)
         np.add.at(self.positives.reshape(-1), bins, np.asarray(labels.positives, float))
         np.add.at(self.counts.reshape(-1), bins, query.counts.astype(float))
-        self.refit(int(query.counts.sum()))
+        # Fitting here puts the cost in the run's recorded time. After a few labels it can wait.
+        self.fitted = None
+        if refit_is_due(self.counts.sum(), self.fitted_on):
+            self.fitted_on = self.counts.sum()
+            self.refit()
 
     def score(self, points: arb.Array) -> arb.Array:
         return (self.fitted or self.fit())(points)
 
-    def refit(self, new_labels: int) -> None:
-        # Fitting now puts the cost in the run's recorded time. After a trickle it can wait.
-        self.fitted = self.fit() if 20 * new_labels >= self.counts.sum() else None
+    def refit(self) -> None:
+        self.fitted = self.fit()
 
     def scatter(self, labels: int, density: arb.Array | None = None) -> arb.Query:
         """Independent points, uniform or by a density on the cells of a coarser grid."""
-        if labels > 4 * self.bins.size:
-            # The same in distribution, at a cost that follows the bins and not the labels.
+        if labels > _LABELS_PER_BIN * self.bins.size:
+            # The same in distribution, but the time taken does not grow with the labels.
             weights: arb.Array = np.ones(self.bins.shape)
             if density is not None:
-                weights = np.kron(
-                    density, weights[(slice(len(weights) // len(density)),) * density.ndim]
-                )
+                bins_per_cell = self.bins.per_axis // len(density)
+                weights = np.kron(density, np.ones((bins_per_cell,) * density.ndim))
             counts = self.rng.multinomial(labels, weights.ravel() / weights.sum())
             return arb.Query(self.bins.centres, counts, self.bins.side)
         points = self.rng.random((labels, self.task.dim))
@@ -67,8 +74,9 @@ class Passive(arb.Policy):
         return arb.Query(points)
 
     def useful_resolution(self) -> int:
-        """Cells along an axis. Those with only a label or two would cost time and show nothing."""
-        most_cells = max(self.counts.sum() / 3, min(4 ** (self.task.dim + 3), 4096))
+        """The cells along an axis of the finest grid that the labels so far can fill."""
+        cheap_cells = min(4 ** (self.task.dim + 3), _CHEAP_CELLS)  # 256 on a line, 32^2 on a plane
+        most_cells = max(self.counts.sum() / _LABELS_PER_CELL, cheap_cells)
         per_axis = self.bins.per_axis
         while per_axis**self.task.dim > most_cells:
             per_axis //= 2
@@ -88,6 +96,6 @@ class Passive(arb.Policy):
 
 
 def interpolated(values: arb.Array) -> Scorer:
-    """Linear between the centres of a grid's cells, and on to the cube's faces."""
+    """Linear interpolation between the centres of a grid's cells, extended to the cube's faces."""
     extended = np.pad(values, 1, mode="reflect", reflect_type="odd")
     return lambda at: ndimage.map_coordinates(extended, at.T * len(values) + 0.5, order=1)

@@ -1,8 +1,10 @@
+"""passive-histogram: the simplest passive baseline."""
+
 import numpy as np
 
-from arb_policies._passive import Passive, Scorer
+from arb_policies.regression.passive import Passive, Scorer
 
-_RULE_FACTORS = np.geomspace(0.5, 4, 19)
+_RULE_FACTORS = np.geomspace(0.5, 4, 19)  # on n^(1 / (dim + 2)), the best rate for a Lipschitz eta
 _PRIOR_LABELS = 2  # at the overall rate, so that a nearly empty cell does not top the ranking
 
 
@@ -20,13 +22,10 @@ class PassiveHistogram(Passive):
         def leave_one_out_loss(per_axis: int) -> float:
             positives, counts = self.pooled(per_axis)
             others = counts - 1 + _PRIOR_LABELS
-            if_positive, if_negative = (
-                (positives - 1 + prior) / others,
-                (positives + prior) / others,
-            )
-            return float(
-                (positives * (1 - if_positive) ** 2 + (counts - positives) * if_negative**2).sum()
-            )
+            if_positive = (positives - 1 + prior) / others
+            if_negative = (positives + prior) / others
+            errors = positives * (1 - if_positive) ** 2 + (counts - positives) * if_negative**2
+            return float(errors.sum())
 
         sizes = (_RULE_FACTORS * spent ** (1 / (self.task.dim + 2))).round().astype(int)
         per_axis = min(np.unique(sizes.clip(2, self.bins.per_axis)), key=leave_one_out_loss)

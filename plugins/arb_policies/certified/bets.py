@@ -1,4 +1,10 @@
-"""Evidence against each possible mean of a cell: the logarithm of a gambler's wealth."""
+"""Testing by betting: the evidence against each possible mean of a cell.
+
+A gambler bets that the cell's mean is higher, or lower, than some value. If the value is true the
+game is fair, so by Ville's inequality the wealth is unlikely ever to be large. The log of the
+wealth is therefore a cost for believing in that value. Steps 3 and 4 of the proof in
+docs/certified-rank.md give the details.
+"""
 
 from typing import NamedTuple
 
@@ -6,29 +12,33 @@ import numpy as np
 
 import arb
 
-_STAKES = np.array([0.7, 2.0, -0.7, -2.0])  # in standard errors at the planned count
-_TANGENTS = np.array([0.8, 1.6, 2.4, 3.3, 4.6])  # in standard errors at the present count
+# These decide how tight the bound is, and never whether it is true.
+_STAKES = np.array([0.7, 2.0, -0.7, -2.0])  # the errors bet on, in planned standard errors
+_MAX_TILT = 4  # in log odds; an estimate near 0 or 1 would otherwise stake all on one label
+_MAX_STAKED = 0.4  # of a cell's wealth
+_TANGENTS = np.array([0.8, 1.6, 2.4, 3.3, 4.6])  # where they touch, in present standard errors
 
 
 class Bets(NamedTuple):
-    """Fixed before the first label. Each row of tilts starts with its share of the wealth."""
+    """Exponential tilts by bet and cell, and each bet's share of the starting wealth."""
 
     tilts: arb.Array
     shares: arb.Array
 
 
 def bets_for(estimates: arb.Array, planned: arb.Array) -> Bets:
+    """Bets that suit the planned counts of labels. The first has no tilt: it is kept back."""
     tilts = np.append(0, _STAKES)[:, None] / np.sqrt(planned * estimates * (1 - estimates))
     # Wealth kept back limits what the many cells that do not matter can lose for the rest.
-    staked = min(2 / np.sqrt(len(planned)), 0.4)
+    staked = min(2 / np.sqrt(len(planned)), _MAX_STAKED)
     shares = np.append(1 - staked, np.full(len(_STAKES), staked / len(_STAKES)))
-    return Bets(tilts.clip(-4, 4), shares)
+    return Bets(tilts.clip(-_MAX_TILT, _MAX_TILT), shares)
 
 
 def log_wealth(
     mean: arb.Array, positives: arb.Array, counts: arb.Array, bets: Bets
 ) -> tuple[arb.Array, arb.Array]:
-    """Its value and its slope at `mean`, which has a row for each point tried."""
+    """The log wealth against `mean`, and its derivative. `mean` has a column for each cell."""
     tilts = bets.tilts[:, None]
     growth = np.expm1(tilts)
     logs = np.log(bets.shares)[:, None, None] + tilts * positives - counts * np.log1p(mean * growth)
@@ -41,7 +51,10 @@ def log_wealth(
 def costs_of_means(
     positives: arb.Array, counts: arb.Array, bets: Bets, allowance: float
 ) -> tuple[arb.Array, arb.Array]:
-    """For each cell, a broken line below its convex log wealth, over the means it may have."""
+    """For each cell, the knots and the values of a broken line below its log wealth.
+
+    The log wealth is convex, so its tangents lie below it. The line spans the means still possible.
+    """
     labels = np.maximum(counts, 1)
     lower, upper = arb.kl_interval(positives / labels, _TANGENTS[:, None] ** 2 / (2 * labels))
     at = np.vstack([lower[::-1], positives / labels, upper])

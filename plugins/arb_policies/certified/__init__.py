@@ -1,0 +1,1 @@
+"""certified-rank: the policy, its stages and its bets."""

@@ -1,0 +1,75 @@
+"""adaptive-rank, and its twin on uniform labels. docs/adaptive-rank.md explains both."""
+
+import math
+
+import numpy as np
+
+import arb
+from arb_policies.regression.multiscale import Estimate, estimate
+from arb_policies.regression.passive import Passive, Scorer, interpolated
+
+_MOST_PER_AXIS = {1: 2048, 2: 128, 3: 32, 4: 16, 5: 8, 6: 4}  # cells, so that a fit stays quick
+
+_FIRST_LABELS = 200  # at uniform points, since an estimate from fewer is mostly noise
+_GROWTH = 0.3  # the most that a batch adds to the labels, so that its estimate is never stale
+_UNIFORM_SHARE = 0.1  # of every batch, to find what the estimate has missed
+_INFLATION = 1.5  # of standard errors, which leave out the estimate's bias
+_THRESHOLDS = 24  # evenly spaced, and as many again at the quantiles of the estimate
+_ETA_RANGE = 0.005, 0.98  # for thresholds: the gap is divided by 1 - t, which must not vanish
+_FOCUS = 3  # a threshold counts as this power of its gap: a soft version of the largest gap alone
+_FARTHEST = 10  # in standard errors; a cell so far from a threshold adds nothing to its gap
+
+
+class PassiveMultiscale(Passive):
+    """Labels at uniform random points, ranked by kernel regression with local bandwidths.
+
+    This is adaptive-rank's estimator without its choice of labels. Up to 6 dimensions.
+    """
+
+    def estimate(self) -> Estimate:
+        return estimate(*self.pooled(min(self.useful_resolution(), _MOST_PER_AXIS[self.task.dim])))
+
+    def fit(self) -> Scorer:
+        return interpolated(self.estimate().eta)
+
+
+class AdaptiveRank(PassiveMultiscale):
+    """Labels go where they should take most off the largest ROC gap. It needs no beta or C.
+
+    It ranks by kernel regression with local bandwidths, and makes no promise. Up to 6 dimensions.
+    """
+
+    density: arb.Array | None = None  # of the next batch, on the estimate's grid; None is uniform
+
+    def ask(self, limit: int) -> arb.Query:
+        largest = max(_GROWTH * self.counts.sum(), _FIRST_LABELS)
+        batches_left = math.ceil(limit / largest)  # equal ones, up to the next checkpoint
+        return self.scatter(math.ceil(limit / batches_left), self.density)
+
+    def refit(self) -> None:
+        found = self.estimate()
+        self.fitted = interpolated(found.eta)
+        if self.counts.sum() >= _FIRST_LABELS:
+            # A label shrinks a cell's error in proportion to its leverage there.
+            wanted = (_share_of_expected_gap(found) * found.leverage) ** 2
+            self.density = _UNIFORM_SHARE + (1 - _UNIFORM_SHARE) * wanted / wanted.mean()
+
+
+def _share_of_expected_gap(found: Estimate) -> arb.Array:
+    """How much each cell's error adds to the expected ROC gap, at the thresholds where it is large.
+
+    At threshold t, the gap is the mass on the wrong side of t, weighted by |eta - t| / (p (1 - t)).
+    Take a cell's error to be Gaussian, with its estimate z standard errors from t. Its expected
+    part of the gap is then error * E[(Z - z)+] / (1 - t), up to a constant. The derivative of that
+    by log(error) is error * density(z) / (1 - t), which is what better labels can take off.
+    """
+    eta, error = found.eta.ravel().clip(*_ETA_RANGE), _INFLATION * found.error.ravel()
+    levels = np.linspace(0, 1, _THRESHOLDS)
+    t = np.append(np.quantile(eta, levels, method="nearest"), eta.min() + levels * np.ptp(eta))
+    z = (np.abs(eta - t[:, None]) / error).clip(max=_FARTHEST).astype(np.float32)
+    density = np.exp(-0.5 * z**2)
+    # A rational approximation, within 20% of a multiple of E[(Z - z)+] and much quicker.
+    overshoot = density / (1 + 1.25 * z + 0.8 * z**2)
+    expected_gaps = overshoot @ error / (1 - t)
+    threshold_weights = (expected_gaps / expected_gaps.max()) ** _FOCUS / (1 - t)
+    return np.reshape((threshold_weights @ density) * error, found.eta.shape)
