@@ -27,6 +27,7 @@ from .maths.kl import kl_interval as kl_interval
 from .maths.roc import Roc as Roc
 from .maths.roc import regret as regret
 from .maths.roc import roc as roc
+from .reading.table import read_table as read_table
 from .registry.specs import spec as spec
 
 __version__: str

@@ -4,18 +4,19 @@ from collections.abc import Callable
 from pathlib import Path
 
 import arb
-from arb_problems.bumps import bumps, lower_bound
-from arb_problems.field import field
-from arb_problems.piecewise import piecewise
-from arb_problems.random_walk import random_walk
-from arb_problems.real import credit_default, power_plant
-from arb_problems.real_valued import RealValued
-from arb_problems.shapes import plateau, ramp, rare, sine
-from arb_problems.table import home_credit, table
+from arb_problems.fitted.shipped import credit_default, power_plant
+from arb_problems.fitted.table import home_credit, table
+from arb_problems.generators.bumps import bumps, lower_bound
+from arb_problems.generators.field import field
+from arb_problems.generators.piecewise import piecewise
+from arb_problems.generators.random_walk import random_walk
+from arb_problems.generators.real_valued import RealValued
+from arb_problems.generators.shapes import plateau, ramp, rare, sine
+from arb_problems.pools.pool import pool
 
 
 @arb.hookimpl
-def arb_register_problems() -> dict[str, Callable[..., arb.Problem]]:
+def arb_register_problems() -> dict[str, Callable[..., arb.Problem | arb.PoolProblem]]:
     return {
         "bumps": bumps,
         "field": field,
@@ -27,6 +28,7 @@ def arb_register_problems() -> dict[str, Callable[..., arb.Problem]]:
         "rare": rare,
         "real-valued": RealValued,
         "sine": sine,
+        "pool": pool,
         "table": table,
         "home-credit": home_credit,
         "credit-default": credit_default,

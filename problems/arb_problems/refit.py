@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import arb
-from arb_problems._tables.fitted import Fitted
-from arb_problems.real import CREDIT_FEATURES, curve_file
-from arb_problems.table import table
+from arb_problems.fitted.problem import Fitted
+from arb_problems.fitted.shipped import CREDIT_FEATURES, curve_file
+from arb_problems.fitted.table import table
 
 _CREDITS = {
     "credit-default": "Fitted to data by Yeh (2009), doi:10.24432/C55S3H, CC BY 4.0",

@@ -9,8 +9,8 @@ from sklearn.preprocessing import scale
 import arb
 import arb.testing
 from arb.simulation.canvas import canvas_for
-from arb_problems._tables import kernel
-from arb_problems._tables.counts import Boxes
+from arb_problems.fitted import kernel
+from arb_problems.fitted.counts import Boxes
 
 POINTS = np.random.default_rng(0).random((4000, 4))
 

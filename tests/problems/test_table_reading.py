@@ -8,7 +8,9 @@ import pytest
 import xlwt
 
 import arb
-from arb_problems._tables import cells, rows, sources
+from arb.reading import options as limits
+from arb_problems.fitted import fitting
+from arb_problems.fitted.table import table
 
 RNG = np.random.default_rng(0)
 CLEAN = pd.DataFrame(
@@ -21,9 +23,14 @@ CLEAN = pd.DataFrame(
 PATH = Path("loans")  # no suffix: the content decides
 
 
-def read(positive=None, threshold=None, decimal=None, **request):
-    found = sources.read(PATH, sources.Request(["incomé", "default"], **request))
-    return cells.labelled(found, positive, threshold, decimal)
+@pytest.fixture(autouse=True)
+def no_fit(monkeypatch):
+    """The problem gives back the rows that it would be fitted to."""
+    monkeypatch.setattr(fitting, "fit", lambda rows, *_: rows)
+
+
+def read(**options):
+    return table(path=PATH, features=("incomé",), label="default", **options)
 
 
 def text(frame=CLEAN, **options):
@@ -173,7 +180,7 @@ def test_other_classes_are_negative_aloud():
         (b"PK\x03\x04 and no more", "cannot be unpacked"),
         (b"PAR1 and no more", "Parquet file cannot be read"),
         (b"\xd0\xcf\x11\xe0 and no more", "spreadsheet cannot be read"),
-        (bytes(range(256)) * 9, "no column"),
+        (bytes(range(256)) * 9, "not text"),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else type(value).__name__,
 )
@@ -187,7 +194,7 @@ def test_what_cannot_be_read_is_refused_with_its_cause(content, cause):
 def test_the_unpacked_size_is_limited(monkeypatch, way):
     save(SAVED[way]())
     for limit in ("MAX_BYTES", "MAX_SPREADSHEET_BYTES"):
-        monkeypatch.setattr(sources, limit, 500)
+        monkeypatch.setattr(limits, limit, 500)
     with pytest.raises(arb.InputError, match="over the limit"):
         read()
 
@@ -197,6 +204,6 @@ def test_a_huge_file_or_frame_is_refused_before_it_is_read(monkeypatch):
         file.truncate(2 * 10**9 + 1)
     with pytest.raises(arb.InputError, match="over the limit of 2 GB"):
         arb.problem("table:path=loans,label=y,features=x")
-    monkeypatch.setattr(rows, "MAX_CELLS", 100)
+    monkeypatch.setattr(limits, "MAX_CELLS", 100)
     with pytest.raises(arb.InputError, match="use a sample"):
         arb.problem(arb.spec("table", data=CLEAN, label="default", features="incomé"))

@@ -5,8 +5,8 @@ from annotated_types import Interval
 from scipy.special import ndtri, stdtrit
 
 import arb
-from arb_problems._parameters import Beta, Dim, Height, Level
-from arb_problems.field import field
+from arb_problems.generators.field import field
+from arb_problems.generators.parameters import Beta, Dim, Height, Level
 
 _DEGREES_OF_FREEDOM = 2  # the mean exists, and the variance does not
 

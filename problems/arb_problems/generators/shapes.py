@@ -6,8 +6,8 @@ import numpy as np
 from annotated_types import Interval
 
 import arb
-from arb_problems._grids import Lattice
-from arb_problems._parameters import Dim, Height, Level, check_swing
+from arb_problems.generators.parameters import Dim, Height, Level, check_swing
+from arb_problems.grids import Lattice
 
 
 def ramp(*, dim: Dim = 1, low: Level = 0.2, high: Level = 0.8) -> arb.Problem:

@@ -4,8 +4,8 @@ import numpy as np
 from annotated_types import Interval, Len
 
 import arb
-from arb_problems._grids import Steps, holder_bound
-from arb_problems._parameters import Dim
+from arb_problems.generators.parameters import Dim
+from arb_problems.grids import Steps, holder_bound
 
 Means = Annotated[tuple[Annotated[float, Interval(ge=0, le=1)], ...], Len(1, 4096)]
 

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from arb_problems._grids import Lattice, Steps
-from arb_problems._parameters import HIGHEST
-from arb_problems._tables import kernel, tree
-from arb_problems._tables.cells import Labelled
-from arb_problems._tables.counts import Boxes, Counts
-from arb_problems._tables.cube import Components, Quantiles
-from arb_problems._tables.fitted import Fitted
+from arb_problems.fitted import kernel, tree
+from arb_problems.fitted.counts import Boxes, Counts
+from arb_problems.fitted.cube import Components, Quantiles
+from arb_problems.fitted.labelled import Labelled
+from arb_problems.fitted.problem import Fitted
+from arb_problems.generators.parameters import HIGHEST
+from arb_problems.grids import Lattice, Steps
 
 _LEAST_EVIDENCE = 3  # nats of held-out likelihood over a constant, which noise seldom gains
 _FEW_OF_A_CLASS = 30

@@ -5,7 +5,7 @@ import functools
 import numpy as np
 
 import arb
-from arb_problems._tables.counts import Counts
+from arb_problems.fitted.counts import Counts
 
 Bandwidths = tuple[float, ...]
 

@@ -4,8 +4,16 @@ import numpy as np
 from annotated_types import Interval
 
 import arb
-from arb_problems._parameters import HIGHEST, LOWEST, Beta, Dim, Height, Level, check_swing
-from arb_problems._tiles import Tiled
+from arb_problems.generators.parameters import (
+    HIGHEST,
+    LOWEST,
+    Beta,
+    Dim,
+    Height,
+    Level,
+    check_swing,
+)
+from arb_problems.generators.tiles import Tiled
 
 Tiles = Annotated[int, Interval(ge=2, le=256)]
 

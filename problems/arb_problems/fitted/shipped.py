@@ -7,10 +7,10 @@ from typing import Literal
 import numpy as np
 
 import arb
-from arb_problems._grids import Lattice
-from arb_problems._parameters import HIGHEST, LOWEST
-from arb_problems._tables.cube import Quantiles
-from arb_problems._tables.fitted import Fitted
+from arb_problems.fitted.cube import Quantiles
+from arb_problems.fitted.problem import Fitted
+from arb_problems.generators.parameters import HIGHEST, LOWEST
+from arb_problems.grids import Lattice
 
 CURVES = Path(__file__).with_name("curves")
 CREDIT_FEATURES = [("LIMIT_BAL",), ("PAY_AMT1",), ("AGE",), ("LIMIT_BAL", "PAY_AMT1")]

@@ -5,7 +5,7 @@ from annotated_types import Interval
 from scipy.special import ndtr, ndtri
 
 import arb
-from arb_problems._grids import Lattice, Steps
+from arb_problems.grids import Lattice, Steps
 
 _LOW, _HIGH = 0.05, 0.95
 _TRUNCATION = 2.0  # standard deviations

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 import arb
-from arb_problems._tables.counts import Counts
+from arb_problems.fitted.counts import Counts
 
 _MOST_LEAVES = 64
 _FEWEST_ROWS = 5  # in a leaf

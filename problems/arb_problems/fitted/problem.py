@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import ndtri
 
 import arb
-from arb_problems._grids import Lattice, Steps
-from arb_problems._tables.cube import Components, Quantiles
+from arb_problems.fitted.cube import Components, Quantiles
+from arb_problems.grids import Lattice, Steps
 
 
 @dataclass(kw_only=True)

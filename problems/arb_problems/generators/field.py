@@ -1,8 +1,8 @@
 import numpy as np
 
 import arb
-from arb_problems._grids import Lattice
-from arb_problems._parameters import Beta, Dim, Height, Level, check_swing
+from arb_problems.generators.parameters import Beta, Dim, Height, Level, check_swing
+from arb_problems.grids import Lattice
 
 _DEPTH_BY_DIM = {1: 10, 2: 7, 3: 5, 4: 4, 5: 3, 6: 2}
 

@@ -1,0 +1,112 @@
+"""A table's cells before they are given a meaning, less the rows that are not data."""
+
+import functools
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from arb.maths.arrays import Array
+from arb.reading.layout import TOP_ROWS, Layout
+from arb.reading.names import made_unique, place_of, plain
+from arb.reading.numerals import marks_shown
+from arb.reading.options import Mark
+from arb.reading.values import TEXT, as_typed
+
+ROW_NAMES = "row name"
+LONE_CELL = "for holding a single cell, like a footnote"
+
+_TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|totale?|totaal):?")
+
+
+@dataclass
+class Cells:
+    """`frame` has a text file's cells as text, and any other source's as they came.
+
+    Its index holds the rows' numbers in the file. Its columns are `header`, made unique.
+    """
+
+    frame: pd.DataFrame
+    header: list[str]
+    notes: list[str] = field(default_factory=list)
+    dropped: dict[str, list[int]] = field(default_factory=dict)  # why, and which rows
+    places: list[int] = field(default_factory=list)  # in the file, which may have blank columns
+    categories: set[str] = field(default_factory=set)  # columns that the file declares as such
+    separator: str | None = None
+    guessed_encoding: str | None = None  # unless it is Unicode, which leaves no doubt
+
+    def column(self, name: str) -> pd.Series:
+        return self.frame.iloc[:, place_of(name, self.header)]
+
+    def as_typed(self) -> pd.DataFrame:
+        """Every cell as text, without the spaces around it. An empty cell is ``""``."""
+        columns = {name: as_typed(column).fillna("") for name, column in self.frame.items()}
+        return pd.DataFrame(columns, self.frame.index)
+
+    @functools.cached_property
+    def decimal(self) -> Mark | None:
+        """The decimal mark, if the numbers near the top show one and only one."""
+        top = self.frame.head(TOP_ROWS).to_numpy(object).ravel()
+        marks = marks_shown({cell for cell in top if isinstance(cell, str)})
+        return marks.pop() if len(marks) == 1 else None
+
+
+def from_frame(frame: pd.DataFrame) -> Cells:
+    header = [str(name).strip() for name in frame.columns]
+    rows = pd.RangeIndex(1, len(frame) + 1, name="row")
+    return Cells(frame.set_axis(made_unique(header), axis=1).set_axis(rows), header)
+
+
+def from_columns(columns: Sequence[Any], numbers: Array, layout: Layout) -> Cells:
+    """From Arrow arrays of stripped text, with the rows below the header and their `numbers`."""
+    header = [*layout.names(), *[""] * len(columns)][: len(columns)]
+    places = [
+        place
+        for place, name in enumerate(header)
+        if (name and layout.header) or pc.any(pc.not_equal(columns[place], "")).as_py()
+    ]
+    columns, header = [columns[place] for place in places], [header[place] for place in places]
+
+    kept = ~_rows_equal_to(columns, [""] * len(columns), len(numbers))
+    if layout.header:  # files that were joined repeat it
+        kept &= ~_rows_equal_to(columns, header, len(numbers))
+    dropped = {"as the columns' units": layout.units}
+    for reason, positions in _foot(columns, np.flatnonzero(kept)).items():
+        dropped[reason], kept[positions] = numbers[positions].tolist(), False
+
+    header = [
+        " ".join(name.split()) or (f"column {place + 1}" if place else ROW_NAMES)
+        for place, name in zip(places, header, strict=True)
+    ]
+    arrays = map(TEXT.__from_arrow__, columns)  # type: ignore[attr-defined]
+    frame = pd.DataFrame(dict(zip(made_unique(header), arrays, strict=True)), copy=False)
+    frame = frame.reindex(range(len(numbers))).set_axis(pd.Index(numbers, name="row"))
+    return Cells(frame if kept.all() else frame[kept], header, list(layout.notes), dropped, places)
+
+
+def _rows_equal_to(columns: Sequence[Any], cells: list[str], count: int) -> Array:
+    equal = np.ones(count, bool)
+    for column, cell in zip(columns, cells, strict=True):
+        if not equal.any():
+            break
+        equal &= np.asarray(pc.equal(column, cell), bool)
+    return equal
+
+
+def _foot(columns: Sequence[Any], positions: Array) -> dict[str, list[int]]:
+    """The footnotes at the end of a table, and a row of totals just above them."""
+    footnotes, totals = [], []
+    for position in positions[::-1][:TOP_ROWS].tolist():
+        first, *others = (column[position].as_py() for column in columns)
+        if any(_TOTAL.fullmatch(plain(cell)) for cell in [first, *others[:1]]):
+            totals.append(position)
+        # A spreadsheet pads a footnote with empty cells. With two columns, that is just a gap.
+        elif " " in first and len(others) > 1 and not any(others):
+            footnotes.append(position)
+            continue
+        break
+    return {"as totals": totals, LONE_CELL: footnotes}

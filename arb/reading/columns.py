@@ -1,0 +1,196 @@
+"""What a column holds: numbers, dates, categories or text."""
+
+import contextlib
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from arb.errors import InputError
+from arb.maths.arrays import Array
+from arb.reading.cells import ROW_NAMES, Cells
+from arb.reading.dates import Dates
+from arb.reading.names import in_spec
+from arb.reading.numerals import Numerals, plain_numbers
+from arb.reading.options import Mark, Options
+from arb.reading.values import GAPS, NUMBER_GAPS, Values
+
+_EXACT_WHOLE = 2**53  # a float holds every whole number below this
+_FEW_CATEGORIES = 20  # so many distinct words are categories, however short the table
+_STRAY_SHARE = 0.05  # words in up to this share of the cells are slips, not a second kind of value
+_NUMBERS_PER_STRAY = 10  # so is a word such as "unknown" in any share, beside this many numbers
+_COMMON_GAPS = ["", "NA", "NaN", "nan", "null", "NULL", "?", "N/A"]  # for the quick way
+_ANSWERS = {"true", "false", "yes", "no"}
+
+
+@dataclass
+class Typist:
+    """Gives the columns of one table their kinds, and collects notes on them."""
+
+    cells: Cells
+    options: Options
+    notes: list[str] = field(default_factory=list)
+
+    def typed(self, column: pd.Series) -> pd.Series:
+        """As int64 or float64, datetime64, category or string, with gaps as gaps."""
+        if types.is_datetime64_any_dtype(column) and not self.options.missing:
+            return column.dt.tz_convert(None) if column.dt.tz else column
+        if _holds_numbers(column):
+            return self.numbers(column)
+        if column.name in self.cells.categories or isinstance(column.dtype, pd.CategoricalDtype):
+            return self.categories(column)
+
+        values = Values.of(column)
+        if (numbers := self._plain_numbers(values)) is None:
+            gaps = values.gaps(self.options.missing, NUMBER_GAPS)
+            if values.among({"true", "false"})[~gaps].any() and values.among(_ANSWERS)[~gaps].all():
+                return self._words(values)
+            if self._mostly(values, (numerals := Numerals.of(values, gaps)).found, gaps, "number"):
+                numbers = self._settled(numerals, scale_matters=False)
+            elif self._mostly(values, (dates := Dates.of(values, gaps)).found, gaps, "date"):
+                return values.by_row(dates.settle(self.options.dates))
+            else:
+                return self._words(values)
+        if _are_codes(values, numbers) or _are_row_names(values, numbers):
+            return self._words(values, gaps=np.isnan(numbers))
+        return values.by_row(_whole_if_possible(numbers))
+
+    def numbers(self, column: pd.Series, scale_matters: bool = False) -> pd.Series:
+        """A column that must hold numbers."""
+        if _holds_numbers(column):
+            numbers = self._without_codes(column.to_numpy(float, na_value=np.nan))
+            if not np.isinf(numbers).any():
+                is_intact = types.is_integer_dtype(column) and not np.isnan(numbers).any()
+                numbers = column.to_numpy() if is_intact else numbers
+                return pd.Series(numbers, column.index, name=column.name)
+        values = Values.of(column)
+        gaps = values.gaps(self.options.missing, NUMBER_GAPS)
+        numerals = Numerals.of(values, gaps)
+        if (words := ~numerals.found & ~gaps).any():
+            raise _stray(values, words, "number", "")
+        return values.by_row(self._settled(numerals, scale_matters))
+
+    def categories(self, column: pd.Series) -> pd.Series:
+        """A column that must hold categories, even if they look like numbers."""
+        return self._words(Values.of(column), always_categories=True)
+
+    def gaps(self, values: Values) -> Array:
+        """Which values of a column of words are gaps. ``missing=-9`` covers -9.0 too."""
+        gaps = values.gaps(self.options.missing)
+        if self.options.missing:
+            numbers = pd.to_numeric(values.text.astype(object), errors="coerce").to_numpy(float)
+            gaps |= np.isnan(self._without_codes(numbers)) & ~np.isnan(numbers)
+        return gaps
+
+    def number_gaps(self, column: pd.Series) -> Array:
+        """Which rows have a gap, if the column is to be numbers. It refuses no value."""
+        if _holds_numbers(column):
+            return np.asarray(
+                np.isnan(self._without_codes(column.to_numpy(float, na_value=np.nan)))
+            )
+        values = Values.of(column)
+        gaps, nones = self.gaps(values), values.among(NUMBER_GAPS - GAPS)
+        if nones.any() and Numerals.of(values, gaps).found.any():
+            gaps |= nones
+        return np.asarray(gaps[values.codes])
+
+    def _plain_numbers(self, values: Values) -> Array | None:
+        if self.options.decimal == "comma":
+            return None
+        numbers = plain_numbers(values, values.typed.isin(_COMMON_GAPS).to_numpy(bool))
+        return None if numbers is None else self._without_codes(numbers)
+
+    def _settled(self, numerals: Numerals, scale_matters: bool) -> Array:
+        def usual() -> Mark | None:
+            # Where commas part the cells, a point in a number is a decimal point.
+            has_commas = numerals.values.typed.str.contains(",", regex=False).any()
+            is_english = self.cells.separator == "," and not has_commas
+            return self.cells.decimal or ("point" if is_english else None)
+
+        numbers = numerals.settle(self.options.decimal, usual, self.notes, scale_matters)
+        return self._without_codes(numbers)
+
+    def _without_codes(self, numbers: Array) -> Array:
+        for code in self.options.missing:
+            with contextlib.suppress(ValueError):
+                numbers = np.where(numbers == float(code), np.nan, numbers)
+        return numbers
+
+    def _mostly(self, values: Values, found: Array, gaps: Array, kind: str) -> bool:
+        """Whether all values but the gaps are of this kind. A few that are not are refused."""
+        words = ~found & ~gaps
+        fitting, others = values.counts[found].sum(), values.counts[words].sum()
+        if not others:
+            return bool(fitting) or not values.among(NUMBER_GAPS - GAPS).any()
+        if fitting <= others:
+            return False
+        are_few = others <= max(1, _STRAY_SHARE * (fitting + others))
+        if are_few or words.sum() * _NUMBERS_PER_STRAY <= found.sum():
+            raise _stray(values, words, kind, f", or give categories={in_spec(values.name)}")
+        self.notes.append(
+            f"{values.name!r} was not read as {kind}s, since {others:,} of its cells are not, "
+            f"such as {values.at(values.first(words))}"
+        )
+        return False
+
+    def _words(
+        self, values: Values, gaps: Array | None = None, always_categories: bool = False
+    ) -> pd.Series:
+        text = values.text.mask(self.gaps(values) if gaps is None else gaps)
+        # Each program has its own case for true and false, and people mix theirs for yes and no.
+        folded = text.str.lower()
+        if set(answers := folded.dropna().unique()[: len(_ANSWERS) + 1]) <= _ANSWERS and (
+            set(answers) <= {"true", "false"} or len(answers) < text.nunique()
+        ):
+            text = folded
+        codes, words = pd.factorize(text, sort=True)
+        filled = values.counts[codes >= 0].sum()
+        if not always_categories and len(words) > max(_FEW_CATEGORIES, filled / 2):
+            return values.text_by_row(text)
+        categories = pd.Categorical.from_codes(codes[values.codes], pd.Index(words.tolist()))
+        return pd.Series(categories, values.rows, name=values.name)
+
+
+def kind_of(column: pd.Series) -> str:
+    """The kind of a column that has been typed."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return "categories"
+    if types.is_datetime64_any_dtype(column):
+        return "dates"
+    return "numbers" if _holds_numbers(column) else "text"
+
+
+def _holds_numbers(column: pd.Series) -> bool:
+    return types.is_integer_dtype(column) or types.is_float_dtype(column)
+
+
+def _stray(values: Values, words: Array, kind: str, other_mend: str) -> InputError:
+    place = values.first(words)
+    return InputError(
+        f"{values.name!r} has {values.at(place)}, which is not a {kind}; mend that cell, "
+        f"or give missing={in_spec(values.text.iloc[place][:40])} if it is a gap{other_mend}"
+    )
+
+
+def _is_whole(numbers: Array) -> bool:
+    return bool((numbers == np.round(numbers)).all())
+
+
+def _are_codes(values: Values, numbers: Array) -> bool:
+    """Whether they are digits that would not survive as numbers: 007, or an id of 18 digits."""
+    present = ~np.isnan(numbers)
+    if not _is_whole(numbers[present]):
+        return False
+    digits = values.typed[present]
+    is_long = (np.abs(numbers[present]) >= _EXACT_WHOLE).any()
+    return bool((is_long or digits.str.match(r"0\d").any()) and digits.str.fullmatch(r"\d+").all())
+
+
+def _are_row_names(values: Values, numbers: Array) -> bool:
+    return values.name == ROW_NAMES and len(numbers) == len(values.rows) and _is_whole(numbers)
+
+
+def _whole_if_possible(numbers: Array) -> Array:
+    is_exact = _is_whole(numbers) and (np.abs(numbers) < _EXACT_WHOLE).all()
+    return numbers.astype(np.int64) if is_exact else numbers

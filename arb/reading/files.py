@@ -1,0 +1,104 @@
+"""From a path to bytes, and from bytes to text. The content decides, whatever the name says."""
+
+import gzip
+import io
+import zipfile
+import zlib
+from pathlib import Path, PurePosixPath
+
+import charset_normalizer
+
+from arb.errors import InputError
+from arb.reading.names import listed
+from arb.reading.options import check_bytes
+
+_GZIP, _ZIP, _OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_OTHER_ARCHIVES = (b"BZh91AY", b"\xfd7zXZ", b"7z\xbc\xaf", b"Rar!\x1a", b"\x28\xb5\x2f\xfd")
+_BEST_GZIP_RATIO = 1100  # deflate cannot pack more than about 1,032 bytes into one
+_CHUNK_BYTES = 2**24
+_DAMAGE = (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError)
+
+# Left to choose among all encodings, the detector takes Western text for Czech or Japanese.
+_ENCODINGS = [
+    *("utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"),
+    *("cp1252", "latin_1"),
+]
+
+
+def unpacked(path: Path, member: str | None) -> bytes:
+    """The file's content or, if it is an archive, that of the file inside."""
+    try:
+        if path.exists() and not path.is_file():
+            raise InputError("it is not a regular file")
+        check_bytes(path.stat().st_size)
+        data = path.read_bytes()
+    except (OSError, ValueError) as error:
+        raise InputError(getattr(error, "strerror", None) or str(error)) from None
+    try:
+        if _is_archive(data) and _is_archive(data := _unpack(data, member)):
+            raise InputError("it is an archive inside an archive; unpack it once")
+    except _DAMAGE as error:
+        raise InputError(f"the archive cannot be unpacked: {error}") from None
+    return data
+
+
+def is_spreadsheet(data: bytes) -> bool:
+    if not data.startswith(_ZIP):
+        return data.startswith(_OLD_EXCEL)
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if not {"[Content_Types].xml", "content.xml"} & set(archive.namelist()):
+            return False
+        check_bytes(sum(member.file_size for member in archive.infolist()), spreadsheet=True)
+    return True
+
+
+def decoded(data: bytes, encoding: str | None) -> tuple[str, str]:
+    """The text, and the name of its encoding."""
+    if encoding:
+        try:
+            return data.decode(encoding), encoding
+        except (LookupError, UnicodeError) as error:
+            raise InputError(f"encoding={encoding} does not fit: {error}") from None
+    best = charset_normalizer.from_bytes(
+        data, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False
+    ).best()
+    if best is None:
+        raise InputError("it is not text that arb can read; save it as CSV, or give encoding=")
+    return str(best), best.encoding
+
+
+def _is_archive(data: bytes) -> bool:
+    return data.startswith((_GZIP, _ZIP, *_OTHER_ARCHIVES)) and not is_spreadsheet(data)
+
+
+def _unpack(data: bytes, member: str | None) -> bytes:
+    file = io.BytesIO(data)
+    if data.startswith(_ZIP):
+        with zipfile.ZipFile(file) as archive:
+            chosen = _member(archive, member)
+            check_bytes(chosen.file_size)
+            return archive.read(chosen)
+    if not data.startswith(_GZIP):
+        raise InputError("it is an archive of another kind than gzip or zip; unpack it first")
+    # The last four bytes state the size, less any multiple of 4 GB. In a cut file they are noise.
+    stated = int.from_bytes(data[-4:], "little")
+    if stated < _BEST_GZIP_RATIO * len(data):
+        check_bytes(stated)
+    content = io.BytesIO()
+    with gzip.open(file) as stream:
+        while chunk := stream.read(_CHUNK_BYTES):
+            check_bytes(content.tell() + len(chunk))
+            content.write(chunk)
+    return content.getvalue()
+
+
+def _member(archive: zipfile.ZipFile, name: str | None) -> zipfile.ZipInfo:
+    paths = {member: PurePosixPath(member.filename) for member in archive.infolist()}
+    members = [m for m, path in paths.items() if not (m.is_dir() or path.name.startswith("."))]
+    if not members:
+        raise InputError("the archive holds no file")
+    named = [member for member in members if name in (member.filename, paths[member].name)]
+    if len(members) > 1 and len(named) != 1:
+        files = listed([member.filename for member in members], most=10)
+        raise InputError(f"it holds {files}; choose one with member=NAME")
+    return (named or members)[0]

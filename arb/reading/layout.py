@@ -1,0 +1,185 @@
+"""Where the table lies among a file's first rows, and which of them is its header."""
+
+import itertools
+import re
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from arb.errors import InputError
+from arb.reading.names import holds, plain
+from arb.reading.numerals import is_numeral
+from arb.reading.values import NUMBER_GAPS
+
+TOP_ROWS = 200  # are looked at; a header lies within the first half of them
+
+_RUN = 3  # rows in a row that look like data, which lines of a title seldom do
+_YEARS = range(1900, 2101)
+_DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}([ T]\d\d?:[\d:.+Z-]+)?")
+
+
+class Row(NamedTuple):
+    number: int  # in the file, from 1
+    cells: list[str]
+
+
+def is_value(cell: str) -> bool:
+    """Whether a cell is a number or a date, as the name of a column seldom is."""
+    return is_numeral(cell) or bool(_DATE.fullmatch(cell))
+
+
+def _is_word(cell: str) -> bool:
+    return cell.casefold() not in NUMBER_GAPS and not is_value(cell)
+
+
+def _filled(cells: Sequence[str]) -> int:
+    return sum(map(bool, cells))
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """What a row of data looks like."""
+
+    width: int
+    filled: int
+    numeric: frozenset[int]  # the columns that hold numbers or dates
+
+    @classmethod
+    def of(cls, rows: Sequence[Row]) -> "Pattern":
+        """Learnt from the lower half of the rows, which is clear of any title."""
+        wide = [row.cells for row in rows if _filled(row.cells) > 1] or [row.cells for row in rows]
+        lower = wide[len(wide) // 2 :]
+        width = statistics.mode(map(len, lower))
+        lower = [cells for cells in lower if len(cells) == width]
+        numeric = frozenset(
+            place
+            for place, column in enumerate(zip(*lower, strict=True))
+            if sum(map(is_value, column)) > sum(map(_is_word, column))
+        )
+        return cls(width, statistics.median_low(map(_filled, lower)), numeric)
+
+    def under_numbers(self, cells: Sequence[str]) -> tuple[list[str], list[str]]:
+        """The values, and the words, that a row has in the numeric columns."""
+        there = [cell for place, cell in enumerate(cells) if place in self.numeric]
+        return list(filter(is_value, there)), list(filter(_is_word, there))
+
+    def is_full(self, cells: Sequence[str]) -> bool:
+        return _filled(cells) > self.filled / 2
+
+    def fits(self, cells: Sequence[str]) -> bool:
+        if len(cells) != self.width or not self.is_full(cells):
+            return False
+        values, words = self.under_numbers(cells)
+        return len(values) > len(words) or not words
+
+
+@dataclass(frozen=True)
+class Layout:
+    header: list[str] | None
+    body: list[Row]  # those of the top rows that lie below the header
+    pattern: Pattern
+    units: list[int] = field(default_factory=list)  # the number of a row of units, if there is one
+    notes: list[str] = field(default_factory=list)
+
+    def names(self) -> list[str]:
+        return self.header or [str(place + 1) for place in range(self.pattern.width)]
+
+
+def find_layout(top: Sequence[Row], names: Sequence[str], header: bool | None) -> Layout:
+    """`top` has stripped cells and no blank rows. `names` are the columns that the user named."""
+    if not top:
+        raise InputError("it is empty")
+    pattern = Pattern.of(top)
+    fits = [pattern.fits(row.cells) for row in top]
+    data_start = next((i for i in range(len(top)) if all(fits[i : i + _RUN])), 0)
+    place = None if header is False else _header_place(top, pattern, fits, data_start, names)
+    if place is None:
+        start = next(
+            (
+                i
+                for i, (_, cells) in enumerate(top[:data_start])
+                if len(cells) == pattern.width and any(pattern.under_numbers(cells)[0])
+            ),
+            data_start,
+        )
+        if not header:
+            note = (
+                f"row {top[start].number} looks like data, so the columns go by number from 1; "
+                "if it holds their names, give header=true"
+            )
+            return Layout(None, list(top[start:]), pattern, notes=[note] if header is None else [])
+        place = start
+
+    notes, body = [], list(top[place + 1 :])
+    if any(fit and pattern.numeric for fit in fits[:place]):
+        notes.append(f"the header is row {top[place].number}, and the rows above it were left out")
+    pattern = Pattern.of(body) if body else pattern
+    units = [body.pop(0).number] if _starts_with_units(body, pattern) else []
+    return Layout(top[place].cells, body, pattern, units, notes)
+
+
+def _header_place(
+    top: Sequence[Row], pattern: Pattern, fits: list[bool], data_start: int, names: Sequence[str]
+) -> int | None:
+    def merit(place: int) -> tuple[int, bool]:
+        """A header has more distinct words than a title, group names or units have."""
+        follows_blank = place > 0 and top[place].number > top[place - 1].number + 1
+        return len(set(filter(_is_word, top[place].cells))), follows_blank
+
+    above = [
+        place
+        for place, (_, cells) in enumerate(top[:data_start])
+        if not fits[place] and pattern.is_full(cells) and len(cells) >= pattern.width - 1
+    ]
+    likeliest = max(above, key=merit, default=None)
+    if likeliest is None and _names_columns(top[data_start:], pattern):
+        likeliest = data_start
+    if not names or (likeliest is not None and holds(top[likeliest].cells, names)):
+        return likeliest
+
+    # The user's names may point to another row. But `1` and `2` are also the numbers of columns,
+    # and a row of data may hold them by chance.
+    if all(name.isdecimal() and 0 < int(name) <= pattern.width for name in names):
+        return likeliest
+    candidates = (place for place in range(len(top)) if place <= data_start or not fits[place])
+    return next((place for place in candidates if holds(top[place].cells, names)), likeliest)
+
+
+def _names_columns(rows: Sequence[Row], pattern: Pattern) -> bool:
+    """Whether the first row is a header, although it has the look of the rows below."""
+    first = rows[0].cells
+    values, words = pattern.under_numbers(first)
+    if words or _count_up(values):
+        return True
+    # A category comes again further down its column, and a name does not.
+    return not values and len(_recurring(rows)) <= _filled(first) / 2
+
+
+def _count_up(values: list[str]) -> bool:
+    """Whether they are years in order, or 0, 1, 2..., as pandas calls columns without names."""
+    if len(values) < 2 or not all(value.isdecimal() and len(value) < 6 for value in values):
+        return False
+    numbers = list(map(int, values))
+    if all(number in _YEARS for number in numbers):
+        return all(a < b for a, b in itertools.pairwise(numbers))
+    return len(numbers) > 2 and numbers == list(range(len(numbers)))
+
+
+def _recurring(rows: Sequence[Row]) -> set[int]:
+    """The columns in which the first row's cell comes again, other than in a copy of that row."""
+    first = list(map(plain, rows[0].cells))
+    others = (cells for row in rows[1:] if (cells := list(map(plain, row.cells))) != first)
+    return {
+        place
+        for cells in others
+        for place, (cell, other) in enumerate(zip(first, cells, strict=False))
+        if cell and cell == other
+    }
+
+
+def _starts_with_units(body: Sequence[Row], pattern: Pattern) -> bool:
+    if len(body) <= _RUN:
+        return False
+    values, words = pattern.under_numbers(body[0].cells)
+    return bool(words) and not values and not _recurring(body)

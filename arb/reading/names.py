@@ -1,0 +1,100 @@
+"""Matching the names that a user gives with those in a header."""
+
+import difflib
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from arb.errors import InputError
+
+
+def plain(text: object) -> str:
+    """A name or a label without its case, padding and typography."""
+    if isinstance(text, float) and text.is_integer():
+        text = int(text)
+    normal = unicodedata.normalize("NFKC", str(text)).replace("\ufeff", "")
+    return " ".join(normal.split()).casefold()
+
+
+def in_spec(text: str) -> str:
+    """A name or a value as it must be typed in a spec."""
+    return '"' + text.replace('"', '""') + '"' if re.search('[",+]', text) else text
+
+
+def listed(texts: Sequence[str], most: int = 6) -> str:
+    shown = [repr(text[:40]) for text in texts[:most]]
+    return ", ".join([*shown, "..."] if len(texts) > most else shown)
+
+
+def holds(header: Iterable[str], names: Iterable[str]) -> bool:
+    return set(map(plain, names)) <= set(map(plain, header))
+
+
+def place_of(name: str, header: Sequence[str]) -> int:
+    """Which column has this name: as it is written or, failing that, in any case and padding."""
+    places = [place for place, written in enumerate(header) if written == name]
+    places = places or [
+        place for place, written in enumerate(header) if plain(written) == plain(name)
+    ]
+    if len(places) > 1:
+        raise InputError(f"it has more than one column {name!r}; rename the others")
+    if not places:
+        raise InputError(f"it has no column {name!r}; {_nearest(name, header)}")
+    return places[0]
+
+
+def _nearest(name: str, header: Sequence[str]) -> str:
+    written = {plain(column): column for column in header}
+    # A spec splits a name at a comma or a plus, so that only a piece of it arrives here.
+    pieces = [column for column in header if name in map(str.strip, re.split("[,+]", column))]
+    close = pieces or [written[key] for key in difflib.get_close_matches(plain(name), written, n=1)]
+    if not close:
+        return f"it has {listed(header, most=10)}"
+    if in_spec(close[0]) != close[0]:
+        return f"did you mean {close[0]!r}? In a spec, write it in quotes: {in_spec(close[0])}"
+    return f"did you mean {close[0]!r}?"
+
+
+def made_unique(header: Sequence[str]) -> list[str]:
+    """The second column called `x` becomes `x (2)`."""
+    taken, copies, names = set(header), Counter[str](), []
+    for name in header:
+        copies[name] += 1
+        while copies[name] > 1 and f"{name} ({copies[name]})" in taken:
+            copies[name] += 1
+        names.append(name if copies[name] == 1 else f"{name} ({copies[name]})")
+    return names
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The columns that a user has named. They help to find the header, and the sheet."""
+
+    names: tuple[str, ...] = ()
+    only: bool = False  # whether the other columns may go unread
+
+    def count(self, available: int) -> int:
+        return len(self.names) if self.only else available
+
+
+def pick(
+    header: Sequence[str],
+    label: str | None = None,
+    features: Sequence[str] | None = None,
+    ignore: Sequence[str] = (),
+) -> list[int]:
+    """The places of the features: those named, or else all but the label; less those ignored."""
+    label_places = [] if label is None else [place_of(label, header)]
+    ignored = {place_of(name, header) for name in ignore}
+    if ignored.intersection(label_places):
+        raise InputError(f"{label!r} is the label, so it cannot be ignored; take it out of ignore=")
+    if features is None:
+        return [place for place in range(len(header)) if place not in {*ignored, *label_places}]
+    places = [place_of(name, header) for name in features]
+    if set(places).intersection(label_places):
+        raise InputError(f"{label!r} is the label, and is named twice; take it out of features=")
+    if repeated := [place for place, count in Counter(places).items() if count > 1]:
+        raise InputError(f"{header[repeated[0]]!r} is named twice in features=; name it once")
+    return [place for place in places if place not in ignored]

@@ -1,0 +1,82 @@
+"""Any source of a table, to its cells."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+
+from arb.errors import InputError
+from arb.reading import files
+from arb.reading.arff import is_arff, read_arff
+from arb.reading.cells import Cells, from_frame
+from arb.reading.delimited import read_delimited
+from arb.reading.names import Wanted, place_of
+from arb.reading.options import Options, check_bytes, check_shape
+from arb.reading.sheets import read_sheet
+
+Source = str | os.PathLike[str] | pd.DataFrame
+
+_PARQUET = b"PAR1"
+_BYTE_ORDER_MARK = "\ufeff"  # files that were joined have one in the middle, too
+
+
+def read_cells(source: Source, options: Options, wanted: Wanted) -> Cells:
+    """Every cell as the source has it, with its row's number. Call it within `naming`."""
+    if isinstance(source, pd.DataFrame):
+        check_shape(len(source), wanted.count(source.shape[1]))
+        return from_frame(source)
+    data = files.unpacked(Path(os.path.expanduser(source)), options.member)  # noqa: PTH111
+    if files.is_spreadsheet(data):
+        return read_sheet(data, wanted, options)
+    if options.sheet is not None:
+        raise InputError("it is not a spreadsheet, so drop sheet=")
+    if data.startswith(_PARQUET):
+        return _read_parquet(data, wanted)
+
+    text, encoding = files.decoded(data, options.encoding)
+    guessed = None if options.encoding or text.isascii() or "utf" in encoding else encoding
+    del data  # a large file is held twice at most
+    data = text.replace(_BYTE_ORDER_MARK, "").encode(errors="replace")
+    del text
+    try:
+        if is_arff(data):
+            cells = read_arff(data, wanted)
+        else:
+            cells = read_delimited(data, wanted, options.header)
+    except InputError as error:
+        hint = f" (read as {guessed}; for another, give encoding=)" if guessed else ""
+        raise InputError(f"{error}{hint}") from None
+    cells.guessed_encoding = guessed
+    return cells
+
+
+@contextmanager
+def naming(source: Source) -> Iterator[None]:
+    """Put the source's name before any complaint about it."""
+    if not isinstance(source, str | os.PathLike | pd.DataFrame):
+        raise InputError(f"a table is a path or a DataFrame, not {source!r:.40}")
+    try:
+        yield
+    except InputError as error:
+        name = "the DataFrame" if isinstance(source, pd.DataFrame) else Path(source).name
+        raise InputError(f"{name or source} cannot be used: {error}") from None
+
+
+def _read_parquet(data: bytes, wanted: Wanted) -> Cells:
+    import pyarrow.parquet  # slow to import
+
+    try:
+        with pyarrow.parquet.ParquetFile(pa.BufferReader(data)) as file:
+            names = [name for name in file.schema_arrow.names if not name.startswith("__index_")]
+            if wanted.only:
+                names = list(dict.fromkeys(names[place_of(name, names)] for name in wanted.names))
+            check_shape(file.metadata.num_rows, len(names))
+            groups = map(file.metadata.row_group, range(file.num_row_groups))
+            check_bytes(sum(group.total_byte_size for group in groups))
+            table = file.read(names)
+        return from_frame(table.to_pandas(ignore_metadata=True, integer_object_nulls=True))
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"the Parquet file cannot be read: {error}") from None

@@ -1,0 +1,110 @@
+"""A column as its distinct values. They are given a meaning once each, however many rows."""
+
+import datetime
+import functools
+import unicodedata
+from collections.abc import Collection
+from dataclasses import dataclass
+from decimal import Decimal
+from numbers import Real
+
+import numpy as np
+import pandas as pd
+
+from arb.errors import InputError
+from arb.maths.arrays import Array
+from arb.reading.names import plain
+
+TEXT = pd.StringDtype("pyarrow")
+
+DASHES = frozenset("-\N{EN DASH}\N{EM DASH}\N{MINUS SIGN}")
+_SPREADSHEET_ERRORS = {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
+GAPS = DASHES | _SPREADSHEET_ERRORS | {"", "na", "n/a", "n.a.", "nan", "null", "?", "."}
+GAPS |= {"<na>", "\\n"}  # as pandas and MySQL write them
+NUMBER_GAPS = GAPS | {"none", "nat"}  # among categories, these may well be categories
+
+
+def spelled(cell: object) -> str:
+    """A cell of a spreadsheet or a DataFrame, as it would be typed."""
+    if isinstance(cell, float | np.floating):
+        return str(cell).removesuffix(".0")
+    if isinstance(cell, datetime.datetime):
+        return str(cell).removesuffix(" 00:00:00")
+    return cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)
+
+
+@dataclass(frozen=True)
+class Values:
+    name: str
+    rows: pd.Index  # their numbers in the file
+    codes: Array  # for each row, the place of its value
+    typed: pd.Series  # each value as text; "" for an empty cell
+    exact: Array  # each value that its source holds as a number, and NaN for the others
+
+    @classmethod
+    def of(cls, column: pd.Series) -> "Values":
+        try:
+            codes, distinct = pd.factorize(column)
+        except (TypeError, NotImplementedError):
+            raise InputError(
+                f"{column.name!r} holds lists or the like, not single values; leave it out"
+            ) from None
+        if isinstance(distinct.dtype, pd.StringDtype):
+            typed, exact = pd.Series(distinct, dtype=TEXT), np.full(len(distinct), np.nan)
+        else:
+            cells = distinct.tolist()
+            typed = pd.Series(list(map(spelled, cells)), dtype=TEXT)
+            exact = np.array([x if isinstance(x, Real | Decimal) else np.nan for x in cells], float)
+        if (codes < 0).any():
+            codes = np.where(codes < 0, len(typed), codes)
+            typed = pd.concat([typed, pd.Series([""], dtype=TEXT)], ignore_index=True)
+            exact = np.append(exact, np.nan)
+        return cls(str(column.name), column.index, codes, typed.str.strip(), exact)
+
+    @functools.cached_property
+    def text(self) -> pd.Series:
+        """Each value with one spelling for its accents and spaces, and out of single quotes."""
+        text = self.typed.copy()
+        odd = self.typed.str.contains(r"[^ -~]|  |^'.*'$")
+        text[odd] = pd.array([_tidy(value) for value in self.typed[odd]], TEXT)
+        return text
+
+    @functools.cached_property
+    def counts(self) -> Array:
+        return np.bincount(self.codes, minlength=len(self.typed))
+
+    def among(self, words: Collection[str]) -> Array:
+        """Which values are one of these lower-case words, in any case."""
+        return self.text.str.lower().isin(words).to_numpy(bool, copy=True)
+
+    def gaps(self, missing: Collection[str], words: Collection[str] = GAPS) -> Array:
+        """Which values stand for no value. Beside a plus sign, a minus sign is a value."""
+        if self.among({"+"}).any():
+            words = set(words) - DASHES
+        return self.among({*words, *map(plain, missing)})
+
+    def first(self, which: Array) -> int:
+        """The place of the first value in the file among those marked."""
+        return int(self.codes[which[self.codes].argmax()])
+
+    def at(self, place: int) -> str:
+        """A value and its first row, for a message."""
+        return f"{self.typed.iloc[place][:40]!r} at row {self.rows[(self.codes == place).argmax()]}"
+
+    def by_row(self, meanings: Array) -> pd.Series:
+        return pd.Series(meanings[self.codes], self.rows, name=self.name, copy=False)
+
+    def text_by_row(self, text: pd.Series) -> pd.Series:
+        return pd.Series(text.array.take(self.codes), self.rows, name=self.name)
+
+
+def as_typed(column: pd.Series) -> pd.Series:
+    """The column as text, of which only an empty cell is a gap."""
+    values = Values.of(column)
+    return values.text_by_row(values.typed.mask(values.typed == ""))
+
+
+def _tidy(text: str) -> str:
+    text = " ".join(unicodedata.normalize("NFC", text).replace("\0", "").split())
+    is_quoted = len(text) > 1 and text[0] == text[-1] == "'"
+    return text[1:-1].strip() if is_quoted else text

@@ -1,0 +1,1 @@
+"""Problems whose eta is a curve fitted to a table of labelled rows."""

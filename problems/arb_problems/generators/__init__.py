@@ -1,0 +1,1 @@
+"""Problems whose eta is a formula, or is drawn at random."""

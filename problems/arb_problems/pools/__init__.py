@@ -1,0 +1,1 @@
+"""Pools: finite tables of real rows, each with its one real label."""

@@ -1,0 +1,102 @@
+"""The problem `pool`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from annotated_types import MinLen
+
+import arb
+from arb_problems.pools.shipped import SHIPPED, Name
+from arb_problems.reading import Decimal, Frame, Names, Positive, read, unusable
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(eq=False)
+class TablePool(arb.PoolProblem):
+    rows: "pd.DataFrame"
+    labels: arb.Array
+    details: dict[str, Any]
+    notes: tuple[str, ...]
+
+
+def pool(
+    *,
+    name: Name | None = None,
+    path: Path | None = None,
+    data: Frame = None,
+    label: str | None = None,
+    positive: Positive = None,
+    threshold: float | None = None,
+    features: Annotated[Names, MinLen(1)] | None = None,
+    ignore: Names = (),
+    categories: Names = (),
+    header: bool | None = None,
+    missing: Names = (),
+    sheet: int | str | None = None,
+    member: str | None = None,
+    decimal: Decimal = None,
+    dates: Literal["day-first", "month-first"] | None = None,
+    encoding: str | None = None,
+) -> arb.PoolProblem:
+    """Real rows with their real labels: your own table, or one that comes with arb.
+
+    A policy may label each row once, and is judged on rows that are held out.
+
+    name: one of the tables of the suite pools.
+    path: CSV or the like, ARFF, a spreadsheet or Parquet, perhaps in gzip or zip.
+    data: in the library, a DataFrame in place of path.
+    label: the column of labels: 0/1, -1/1, true/false or yes/no. Rows without one are set aside.
+    positive: the label that counts as positive, for any other values.
+    threshold: for a real-valued label, the least value that counts as positive.
+    features, ignore: the columns to use, or to leave out. By default all are used.
+    categories: columns whose numbers are only codes for categories.
+    header: false if the table has no row of names. Its columns then go by number from 1.
+    missing: further values that stand for a gap, such as -9+999.
+    sheet, member: which sheet of a spreadsheet, or which file of a zip.
+    decimal, dates, encoding: needed only where the file leaves them in doubt.
+    """
+    if [name is None, path is None, data is None].count(False) != 1:
+        raise arb.InputError(
+            "give one of path=FILE, name= for a table that comes with arb, "
+            "or in the library a DataFrame as data="
+        )
+    details: dict[str, Any] = {}
+    if name is not None:
+        if (label, positive, threshold) != (None, None, None):
+            raise arb.InputError(f"{name} has its own label; drop label=, positive= and threshold=")
+        shipped = SHIPPED[name]
+        path, label, positive = shipped.path, shipped.label, shipped.positive
+        categories, details = (*shipped.categories, *categories), shipped.details()
+    if label is None:
+        raise arb.InputError(
+            "label is required; add label=COLUMN (arb describe pool:path=FILE lists the columns)"
+        )
+    frame = read(
+        path,
+        data,
+        label=label,
+        positive=positive,
+        threshold=threshold,
+        features=features,
+        ignore=ignore,
+        categories=categories,
+        header=header,
+        missing=missing,
+        sheet=sheet,
+        member=member,
+        decimal=decimal,
+        dates=dates,
+        encoding=encoding,
+    )
+    if frame.shape[1] == 1:
+        raise unusable(path, "no column is left beside the label; a ranking needs a feature")
+    facts, frame.attrs = frame.attrs, {}
+    return TablePool(
+        rows=frame.iloc[:, :-1].reset_index(drop=True),
+        labels=frame.iloc[:, -1].to_numpy(),
+        details=details | {"rows without a label": facts["rows without a label"]},
+        notes=tuple(facts["notes"]),
+    )
