@@ -7,6 +7,9 @@ from arb_policies.certified.policy import CertifiedRank
 from arb_policies.classifiers.policies import PassiveBoosting, PassiveKnn, Sklearn, Uncertainty
 from arb_policies.elimination.on_grid import ActiveClassification, ActiveRank, NaiveRank, Uniform
 from arb_policies.elimination.smooth_rank import ContinuousSmoothRank, SmoothRank
+from arb_policies.pools.policies import PoolRandom, PoolTop, PoolUncertainty
+from arb_policies.pools.pool_rank import PoolRank
+from arb_policies.pools.strategies import Skactiveml
 from arb_policies.random_scores import RandomScores
 from arb_policies.regression.adaptive_rank import AdaptiveRank, PassiveMultiscale
 from arb_policies.regression.histogram import PassiveHistogram
@@ -14,7 +17,7 @@ from arb_policies.regression.kernel import PassiveKernel
 
 
 @arb.hookimpl
-def arb_register_policies() -> dict[str, Callable[..., arb.Policy]]:
+def arb_register_policies() -> dict[str, Callable[..., arb.Policy | arb.PoolPolicy]]:
     return {
         "smooth-rank": SmoothRank,
         "continuous-smooth-rank": ContinuousSmoothRank,
@@ -32,4 +35,9 @@ def arb_register_policies() -> dict[str, Callable[..., arb.Policy]]:
         "passive-boosting": PassiveBoosting,
         "uncertainty": Uncertainty,
         "sklearn": Sklearn,
+        "pool-rank": PoolRank,
+        "pool-random": PoolRandom,
+        "pool-uncertainty": PoolUncertainty,
+        "pool-top": PoolTop,
+        "skactiveml": Skactiveml,
     }

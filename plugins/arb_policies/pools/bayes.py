@@ -1,0 +1,175 @@
+"""The default learner: Bayesian logistic regression on lines, curves and a kernel.
+
+The log odds are a weighted sum of features. A weight's prior variance is the variance of its group
+of features times the relevance of its column, and both are learnt from the labels. The constants
+were tuned on development tables, none of which is in the suite `pools`.
+"""
+
+import numpy as np
+from scipy import linalg, special
+
+import arb
+from arb_policies.pools import laplace
+from arb_policies.pools.columns import Columns, along, in_chunks
+
+_INTERCEPT, _LINES, _CURVES, _CONTRASTS, _KERNEL = range(5)  # the groups of features
+# Before any label, what each adds to the variance of the log odds: the base rate is hardly known.
+_GROUP_VARIANCES = np.array([9, 1, 1, 0.5, 1])
+_GROUP_FIRMNESS, _COLUMN_FIRMNESS = 1, 2  # their priors count as this many well-determined weights
+_ADDITIVE_UPDATES, _KERNEL_UPDATES = 2, 1  # of the variances; more did no better
+
+_MAX_NUMERIC = 150  # with more numeric columns, curves and contrasts would make a fit too slow
+_SMALL_EIGENVALUE = 0.5  # a direction of less variance is a difference of correlated columns
+_EIGENVALUE_RIDGE = 0.02  # a direction of much less than this is rounding, and is not blown up
+
+_LANDMARKS = 64  # rows of the pool, for Nyström's approximation of the kernel
+_KERNEL_COLUMNS = 16  # the most that its distance uses
+_EFFECT_POWER = 0.7  # below 1, so that a column with a weak effect of its own may still interact
+_BANDWIDTH = 0.6  # where the weighted columns have a total variance of 1
+_JITTER = 1e-4  # keeps the landmarks' kernel matrix invertible, even if some of them are equal
+
+
+class Additive:
+    """The features that need no labels: the intercept, and each column's level and curves.
+
+    Contrasts are the levels' principal components of least variance, scaled up. With them, a ratio
+    of two columns that nearly always move together can be learnt from few labels.
+    """
+
+    def __init__(self, columns: Columns) -> None:
+        self.columns, width = columns, len(columns.is_numeric)
+        numeric = np.flatnonzero(columns.is_numeric)
+        self.curved = numeric if len(numeric) <= _MAX_NUMERIC else numeric[:0]
+        self.sample_levels = levels = columns.levels(columns.sample)
+
+        values, vectors = linalg.eigh(
+            levels[:, self.curved].T @ levels[:, self.curved] / len(levels)
+        )
+        small = (values > _EIGENVALUE_RIDGE**2) & (values < _SMALL_EIGENVALUE)
+        values, vectors = values[small], vectors[:, small]
+        self.contrasts = np.zeros((width, len(values)))
+        self.contrasts[self.curved] = vectors * np.sqrt(values) / (values + _EIGENVALUE_RIDGE)
+
+        curves = np.tile(self.curved, len(columns.slopes) - 1)
+        self.group = np.repeat(range(_KERNEL), [1, width, len(curves), len(values)])
+        # Features that belong to no one column share a last, imaginary one.
+        self.column = np.concatenate([[width], range(width), curves, np.full(len(values), width)])
+        self.spread = self(columns.sample[: 8 * _LANDMARKS]).var(axis=0)
+        self.group_variances = _GROUP_VARIANCES.copy()
+        self.group_variances[_LINES:_KERNEL] /= max(levels.var(axis=0).sum(), 1)
+
+    def __call__(self, rows: arb.Array) -> arb.Array:
+        levels, curves = self.columns.levels(rows), self.columns.curves(rows)[:, :, self.curved]
+        return np.hstack(
+            [np.ones((len(rows), 1)), levels, *curves.swapaxes(0, 1), levels @ self.contrasts]
+        )
+
+    def slopes(self, weights: arb.Array) -> arb.Array:
+        """A weighted sum of these features, less its intercept, as slopes by segment and column."""
+        loads = np.zeros((len(self.columns.slopes), len(self.contrasts)))
+        loads[0] = (
+            weights[self.group == _LINES] + self.contrasts @ weights[self.group == _CONTRASTS]
+        )
+        loads[1:, self.curved] = weights[self.group == _CURVES].reshape(len(loads) - 1, -1)
+        return np.asarray((loads[:, None] * self.columns.slopes).sum(axis=0))
+
+
+class Kernel:
+    """Nyström features of a Gaussian kernel, whose distance weights each column by its effect."""
+
+    def __init__(self, additive: Additive, found: laplace.Mode, prior: arb.Array) -> None:
+        levels = additive.sample_levels
+        variances = levels.var(axis=0)
+        # The posterior mean of the squared effect, per unit of the column's own variance.
+        squares = (found.weights**2 + prior * (1 - found.determined)) * additive.spread
+        effects = np.bincount(additive.column, squares)[:-1] / (variances + 1e-3)
+        effects += (additive.contrasts @ found.weights[additive.group == _CONTRASTS]) ** 2
+        effects **= _EFFECT_POWER
+
+        self.used = np.argsort(-effects * variances, kind="stable")[:_KERNEL_COLUMNS]
+        total = effects[self.used] @ variances[self.used] + 1e-12
+        scales = np.sqrt(effects[self.used] / total) / _BANDWIDTH
+        self.slopes = additive.columns.slopes[0][:, self.used] * scales
+        self.landmarks = levels[:_LANDMARKS, self.used] * scales
+        gram = self._near(self.landmarks) + _JITTER * np.eye(len(self.landmarks))
+        self.whitening = laplace.inverse_of_lower(linalg.cholesky(gram, lower=True)).T
+
+    def similarities(self, ramps: arb.Array) -> arb.Array:
+        """The kernel between each row and each landmark."""
+        return self._near(along(ramps[:, :, self.used], self.slopes))
+
+    def _near(self, points: arb.Array) -> arb.Array:
+        exponents = points @ self.landmarks.T
+        exponents -= (points**2).sum(axis=1, keepdims=True) / 2
+        exponents -= (self.landmarks**2).sum(axis=1) / 2
+        return np.asarray(np.exp(exponents, out=exponents))
+
+
+class Posterior:
+    """A fit in two stages: an additive model finds the columns that matter to the kernel."""
+
+    def __init__(self, additive: Additive, rows: arb.Array, labels: arb.Array) -> None:
+        self.additive, self.labels = additive, labels
+        self.group, self.column = additive.group, additive.column
+        self.group_variances = additive.group_variances
+        self.relevances = np.ones(rows.shape[1] + 1)
+        self.labelled = additive(rows)
+        found = self._learn(np.zeros(len(self.group)), _ADDITIVE_UPDATES)
+
+        self.kernel = Kernel(additive, found, self.prior)
+        more = len(self.kernel.landmarks)
+        self.group = np.append(self.group, np.full(more, _KERNEL))
+        self.column = np.append(self.column, np.full(more, rows.shape[1]))
+        self.labelled = np.hstack([self.labelled, self._kernel_features(rows)])
+        self.weights = self._learn(
+            np.append(found.weights, np.zeros(more)), _KERNEL_UPDATES
+        ).weights
+
+    @property
+    def prior(self) -> arb.Array:
+        """The prior variance of each weight."""
+        return np.asarray(self.group_variances[self.group] * self.relevances[self.column])
+
+    def features(self, rows: arb.Array) -> arb.Array:
+        return np.hstack([self.additive(rows), self._kernel_features(rows)])
+
+    def log_odds(self, rows: arb.Array) -> arb.Array:
+        """The same as `features(rows) @ weights`, without building the features."""
+        slopes = self.additive.slopes(self.weights[self.group != _KERNEL]).ravel()
+        loads = self.kernel.whitening @ self.weights[self.group == _KERNEL]
+
+        def of_chunk(part: arb.Array) -> arb.Array:
+            ramps = self.additive.columns.ramps(part)
+            additive = ramps.reshape(len(part), len(slopes)) @ slopes
+            return np.asarray(additive + self.kernel.similarities(ramps) @ loads)
+
+        return np.asarray(self.weights[0] + in_chunks(of_chunk, rows))
+
+    def __call__(self, rows: arb.Array) -> arb.Array:
+        return np.asarray(special.expit(self.log_odds(rows)))
+
+    def _kernel_features(self, rows: arb.Array) -> arb.Array:
+        near = in_chunks(
+            lambda part: self.kernel.similarities(self.additive.columns.ramps(part)), rows
+        )
+        return np.asarray(near @ self.kernel.whitening)
+
+    def _learn(self, start: arb.Array, updates: int) -> laplace.Mode:
+        """Raise the evidence by MacKay's updates, each variance shrunk towards its starting value.
+
+        A variance becomes the sum of its squared weights over the number that are well determined.
+        """
+        found = laplace.mode(self.labelled, self.labels, self.prior, start)
+        for _ in range(updates):
+            squares = found.weights**2
+            sums = np.bincount(self.group, squares / self.relevances[self.column], _KERNEL + 1)
+            sums += _GROUP_FIRMNESS * self.additive.group_variances
+            counts = np.bincount(self.group, found.determined, _KERNEL + 1)
+            self.group_variances = sums / (counts + _GROUP_FIRMNESS)
+            self.group_variances[_INTERCEPT] = _GROUP_VARIANCES[_INTERCEPT]
+
+            sums = np.bincount(self.column, squares / self.group_variances[self.group])
+            counts = np.bincount(self.column, found.determined)
+            self.relevances[:-1] = ((sums + _COLUMN_FIRMNESS) / (counts + _COLUMN_FIRMNESS))[:-1]
+            found = laplace.mode(self.labelled, self.labels, self.prior, found.weights)
+        return found

@@ -1,0 +1,74 @@
+"""Bayesian logistic regression by Laplace's approximation, with independent Gaussian priors."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import linalg, special
+
+import arb
+
+_MAX_STEPS = 30  # a safeguard: Newton's method needs only a few
+_TOLERANCE = 0.5  # of the squared step in posterior deviations; the next would be far smaller
+
+
+class Mode(NamedTuple):
+    """The likeliest weights, and the share of each one's prior variance that the labels remove."""
+
+    weights: arb.Array
+    determined: arb.Array
+
+
+def mode(features: arb.Array, labels: arb.Array, prior: arb.Array, start: arb.Array) -> Mode:
+    """Newton's method with step halving, from the weights `start`. `prior` holds their variances.
+
+    With fewer rows than features, Woodbury's identity makes the matrix to factor the smaller one.
+    """
+    scale, few_rows = np.sqrt(prior), len(features) < len(prior)
+    features, weights = features * scale, start / scale  # the prior is then standard
+
+    def loss(weights: arb.Array) -> float:
+        scores = features @ weights
+        return float(np.logaddexp(0, scores).sum() - labels @ scores + weights @ weights / 2)
+
+    for _ in range(_MAX_STEPS):
+        chances = special.expit(features @ weights)
+        gradient = (labels - chances) @ features - weights
+        rows = features * np.sqrt(chances * (1 - chances))[:, None]
+        factor = _cholesky_above_identity(rows @ rows.T if few_rows else rows.T @ rows)
+        if few_rows:
+            step = (
+                gradient
+                - linalg.cho_solve((factor, True), rows @ gradient, check_finite=False) @ rows
+            )
+        else:
+            step = linalg.cho_solve((factor, True), gradient, check_finite=False)
+        before = loss(weights)
+        is_last = gradient @ step < _TOLERANCE
+        while loss(weights + step) > before:
+            step /= 2
+        weights = weights + step
+        if is_last:
+            break
+
+    if few_rows:
+        determined = ((inverse_of_lower(factor) @ rows) ** 2).sum(axis=0)
+    else:
+        determined = 1 - (inverse_of_lower(factor) ** 2).sum(axis=0)
+    return Mode(weights * scale, determined)
+
+
+def covariance_root(features: arb.Array, scores: arb.Array, prior: arb.Array) -> arb.Array:
+    """R such that R R' is the posterior covariance, given the labelled rows' fitted log odds."""
+    scale, chances = np.sqrt(prior), special.expit(scores)
+    rows = features * scale * np.sqrt(chances * (1 - chances))[:, None]
+    return np.asarray((inverse_of_lower(_cholesky_above_identity(rows.T @ rows)) * scale).T)
+
+
+def inverse_of_lower(factor: arb.Array) -> arb.Array:
+    return np.asarray(linalg.lapack.dtrtri(factor, lower=1)[0]) if factor.size else factor
+
+
+def _cholesky_above_identity(gram: arb.Array) -> arb.Array:
+    """The lower Cholesky factor of the identity plus `gram`, which is overwritten."""
+    gram[np.diag_indices_from(gram)] += 1
+    return linalg.cholesky(gram.T, lower=True, overwrite_a=True, check_finite=False)
