@@ -5,8 +5,9 @@ from .api.build import problem as problem
 from .api.figures import plot as plot
 from .api.reporting import report as report
 from .api.results import Results as Results
-from .api.results import history as history
-from .api.results import load as load
+from .api.stores import history as history
+from .api.stores import load as load
+from .api.stores import merge as merge
 from .contracts.data import Labels as Labels
 from .contracts.data import Outcome as Outcome
 from .contracts.data import PoolTask as PoolTask

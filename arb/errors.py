@@ -1,7 +1,11 @@
-"""The two kinds of mistake that arb reports, and the words for them."""
+"""The kinds of mistake that arb reports, and the words for them."""
 
+import contextlib
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+
+_MOST_LISTED = 30
+_EXTRAS = {"skactiveml": "skactiveml"}  # by the library that each installs
 
 
 class InputError(ValueError):
@@ -15,6 +19,10 @@ class ContractError(Exception):
     """A plugin did something that its contract forbids."""
 
 
+class UnavailableError(InputError):
+    """No plugin offers this name, or the policy does not support this task."""
+
+
 def unknown(what: str, name: str, known: Iterable[str]) -> str:
     """A sentence without its full stop: `name` is not known, and here is the nearest that is."""
     choices = {choice.casefold(): choice for choice in sorted(known)}
@@ -22,8 +30,10 @@ def unknown(what: str, name: str, known: Iterable[str]) -> str:
         return f"there is no {what} {name!r}; did you mean {choices[nearest[0]]!r}?"
     if not choices:
         return f"there is no {what} {name!r}, nor any other"
-    listed = ", ".join(list(choices.values())[:20])
-    return f"there is no {what} {name!r}; choose from {listed}{', ...' * (len(choices) > 20)}"
+    listed = list(choices.values())
+    if len(listed) > _MOST_LISTED:
+        listed[_MOST_LISTED:] = ["..."]
+    return f"there is no {what} {name!r}; choose from {', '.join(listed)}"
 
 
 def summary(error: BaseException) -> str:
@@ -38,3 +48,14 @@ def missing_extra(feature: str, extra: str) -> InputError:
     return InputError(
         f"{feature} needs the extra [{extra}]; in arb's folder, run: pip install '.[{extra}]'"
     )
+
+
+@contextlib.contextmanager
+def naming_missing_extras() -> Iterator[None]:
+    """Where a plugin imports a library that one of arb's extras installs, say which extra."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        if extra := _EXTRAS.get((error.name or "").partition(".")[0]):
+            raise missing_extra("it", extra) from None
+        raise

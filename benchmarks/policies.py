@@ -9,7 +9,10 @@ import arb_policies
 _benchmarks = runpy.run_path(str(Path(__file__).parents[1] / "arb/testing/_tracking.py"))[
     "benchmarks"
 ]
-_ARGUMENTS = {"sklearn": ":estimator=sklearn.linear_model.LogisticRegression"}
+_ARGUMENTS = {
+    "sklearn": ":estimator=sklearn.linear_model.LogisticRegression",
+    "skactiveml": ":strategy=Badge",
+}
 
 for _name in arb_policies.arb_register_policies():
     _suite = _benchmarks(_name + _ARGUMENTS.get(_name, ""))

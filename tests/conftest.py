@@ -17,8 +17,7 @@ import pytest  # noqa: E402
 
 import arb  # noqa: E402
 from arb.cli import main  # noqa: E402
-from arb.contracts.records import Entry, Manifest, Record, Settings  # noqa: E402
-from arb.store.store import Benchmark  # noqa: E402
+from arb.contracts.records import Benchmark, Entry, Manifest, Record, Settings  # noqa: E402
 
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=60, database=None

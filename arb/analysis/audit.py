@@ -17,7 +17,7 @@ COLUMNS = [
 SOUND, CENSORED, BROKEN = range(3)
 
 
-def audit(runs: pd.DataFrame, settings: Settings) -> dict[str, Any]:
+def summary(runs: pd.DataFrame, settings: Settings) -> dict[str, Any]:
     """`runs` are those that finished. One that did not stop counts as stopping later than any."""
     stopped, missed = (runs["status"] == "stopped").to_numpy(), misses(runs, settings)
     spent = runs["labels"].to_numpy(float)
@@ -30,7 +30,9 @@ def audit(runs: pd.DataFrame, settings: Settings) -> dict[str, Any]:
     unknown = settings.runs - stopped.sum()
     low = statistics.binomial_interval(missed, settings.runs)[0]
     high = statistics.binomial_interval(missed + unknown, settings.runs)[1]
-    verdict = "broken" if low >= settings.delta else "kept" if high <= settings.delta else "open"
+    verdict = "kept" if high <= settings.delta else "open"
+    if tier(runs, settings) == BROKEN:
+        verdict = "broken"
     return {
         "labels": median if known else runs["labels"].median(),
         "labels_low": statistics.median_interval(spent)[0],
@@ -46,7 +48,9 @@ def audit(runs: pd.DataFrame, settings: Settings) -> dict[str, Any]:
 
 
 def misses(runs: pd.DataFrame, settings: Settings) -> int:
-    return int(((runs["status"] == "stopped") & (runs["regret"] > settings.epsilon)).sum())
+    """The runs that stopped with regret above epsilon. On a pool none stops."""
+    stopped = runs[runs["status"] == "stopped"]
+    return int((stopped["regret"] > settings.epsilon).sum()) if len(stopped) else 0
 
 
 def tier(runs: pd.DataFrame, settings: Settings) -> int:

@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 
 from arb.analysis.statistics import mean_interval
+from arb.contracts.records import Entry
 from arb.maths.arrays import Array
-
-TARGETS = (0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001)
 
 
 class Curves(NamedTuple):
@@ -39,15 +38,27 @@ def bands(curves: pd.DataFrame, column: str) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["problem", "policy", "budget", "mean", "low", "high", "n"])
 
 
-def ecdf(curves: pd.DataFrame, plan: pd.DataFrame, targets: list[float]) -> pd.DataFrame:
-    """The share of (problem, run, target) whose regret has reached the target by each checkpoint.
+def ecdf(
+    curves: pd.DataFrame, plan: pd.DataFrame, metric: Entry, targets: list[float]
+) -> pd.DataFrame:
+    """The share of (problem, run, target) that have reached the target by each checkpoint.
 
     A run that failed, is missing or is unsupported reaches nothing.
     """
     cases = plan.groupby("policy")["planned"].sum() * len(targets)
-    best = curves.groupby(["problem", "policy", "run"])["regret"].cummin().to_numpy()
-    hits = curves[["policy", "budget"]].assign(
-        share=(best[:, None] <= np.array(targets)).sum(axis=1)
-    )
+    by_run = curves.groupby(["problem", "policy", "run"])[metric.name]
+    if metric.higher_is_better:
+        reached = by_run.cummax().to_numpy()[:, None] >= targets
+    else:
+        reached = by_run.cummin().to_numpy()[:, None] <= targets
+    hits = curves[["policy", "budget"]].assign(share=reached.sum(axis=1))
     shares = hits.groupby(["policy", "budget"], sort=False, as_index=False).sum()
     return shares.assign(share=shares["share"] / shares["policy"].map(cases))
+
+
+def labelled(frame: pd.DataFrame, plan: pd.DataFrame) -> pd.DataFrame:
+    """The frame with a `label` for each policy, which says so if it lacks runs."""
+    plan = plan[plan["problem"].isin(frame["problem"])]
+    partly = plan[(plan["finished"] > 0) & (plan["finished"] < plan["planned"])]
+    lacking = frame["policy"].isin(partly["policy"])
+    return frame.assign(label=frame["policy"].where(~lacking, frame["policy"] + " (lacks runs)"))

@@ -1,11 +1,11 @@
-"""How many labels a policy needs to reach a regret, alone or against a reference.
+"""How many labels a policy needs to reach a loss, alone or against a reference.
 
 A count that lies outside the checkpoints is only bounded. So every quantity here is a pair of
 arrays, its lower and its upper bounds, whose first entry is the sample's and the rest resamples'.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,9 +14,10 @@ import pandas as pd
 from arb.analysis import statistics
 from arb.analysis.curves import Curves
 from arb.analysis.leaderboard import RESOLUTION
+from arb.analysis.overall import FIRST_SCORED_BUDGET
 from arb.maths.arrays import Array
 
-Regrets = Mapping[tuple[str, str], Curves]
+Losses = Mapping[tuple[str, str], Curves]  # by problem and policy
 
 
 class Bounds(NamedTuple):
@@ -35,11 +36,20 @@ class Bounds(NamedTuple):
         return {name: value, "bound": bound, "low": low, "high": high}
 
 
-def labels_to_reach(regrets: Regrets, plan: pd.DataFrame, target: float) -> pd.DataFrame:
+class Savings(NamedTuple):
+    by_problem: pd.DataFrame
+    overall: pd.DataFrame
+
+
+# From a policy's mean curves and the reference's: the saving, and the loss at which it was taken.
+Method = Callable[[Curves, Curves], tuple[Bounds, float]]
+
+
+def labels_to_reach(losses: Losses, plan: pd.DataFrame, target: float) -> pd.DataFrame:
     rows = []
     for problem, policy, runs in plan[["problem", "policy", "planned"]].itertuples(index=False):
         row = {"problem": problem, "policy": policy, "target": target, "bound": "incomplete"}
-        if curves := _mean_curves(regrets, problem, policy, runs):
+        if curves := _mean_curves(losses, problem, policy, runs):
             row |= crossing(curves, np.array(target)).columns("labels", runs)
         rows.append(row)
     return pd.DataFrame(
@@ -47,71 +57,100 @@ def labels_to_reach(regrets: Regrets, plan: pd.DataFrame, target: float) -> pd.D
     )
 
 
-def efficiency(
-    regrets: Regrets, plan: pd.DataFrame, reference: str, target: float | None
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The reference's labels over each policy's: by problem, and as a geometric mean over all."""
+def savings(
+    losses: Losses, plan: pd.DataFrame, references: Mapping[str, str], method: Method
+) -> Savings:
+    """Each reference's labels over its policy's: by problem, and as a geometric mean over all."""
     rows, runs = [], plan["planned"].iloc[0]
-    logs: dict[str, Array] = {}
-    for name, policies in plan.groupby("problem", sort=False)["policy"]:
-        problem = str(name)
-        theirs = _mean_curves(regrets, problem, reference, runs)
-        for policy in policies[policies != reference]:
-            row = {"problem": problem, "policy": policy, "reference": reference}
-            ours = _mean_curves(regrets, problem, policy, runs)
-            if ours and theirs and len(ours.budgets) == len(theirs.budgets):
-                saving, row["target"] = _saving(ours, theirs, target)
-                rows.append(row | saving.columns("saving", runs))
-                with np.errstate(divide="ignore"):
-                    logs[policy] = logs.get(policy, 0) + np.log(saving)
-            else:
-                rows.append(row | {"bound": "incomplete"})
-    columns = ["problem", "policy", "reference", "target", "bound", "saving", "low", "high"]
-    by_problem = pd.DataFrame(rows, columns=columns)
-
+    by_policy: dict[str, list[Bounds | None]] = {}
+    for problem, policy in plan[["problem", "policy"]].itertuples(index=False):
+        if (reference := references.get(policy, policy)) == policy:
+            continue
+        row: dict[str, Any] = {"problem": problem, "policy": policy, "reference": reference}
+        ours, theirs = (_mean_curves(losses, problem, name, runs) for name in (policy, reference))
+        saving = None
+        if ours and theirs and len(ours.budgets) == len(theirs.budgets):
+            saving, row["target"] = method(ours, theirs)
+        rows.append(row | _columns(saving, runs))
+        by_policy.setdefault(policy, []).append(saving)
     overall = [
-        {"policy": policy, "bound": "incomplete"}
-        if (bounds == "incomplete").any()
-        else {"policy": policy}
-        | Bounds(*np.exp(logs[str(policy)] / len(bounds))).columns("saving", runs)
-        for policy, bounds in by_problem.groupby("policy", sort=False)["bound"]
+        {"policy": policy} | _columns(None if None in found else _geometric_mean(found), runs)
+        for policy, found in by_policy.items()
     ]
-    return by_problem, pd.DataFrame(overall, columns=["policy", "bound", "saving", "low", "high"])
+    measured = ["bound", "saving", "low", "high"]
+    return Savings(
+        pd.DataFrame(rows, columns=["problem", "policy", "reference", "target", *measured]),
+        pd.DataFrame(overall, columns=["policy", *measured]).astype({"bound": object}),
+    )
+
+
+def saving_at(target: float) -> Method:
+    def method(ours: Curves, theirs: Curves) -> tuple[Bounds, float]:
+        return _ratio(*(crossing(curves, np.array(target)) for curves in (theirs, ours))), target
+
+    return method
+
+
+def final_saving(ours: Curves, theirs: Curves) -> tuple[Bounds, float]:
+    """The saving in reaching the loss at which the worse of the two ends."""
+    level = np.maximum(ours.values[:, -1], theirs.values[:, -1]).clip(RESOLUTION)
+
+    def labels(curves: Curves) -> Bounds:
+        # The policy that sets the target is charged its whole budget. Otherwise one that got
+        # somewhere early and then stalled would seem to save labels against a better one.
+        sets_it = curves.values[:, -1] == level
+        return Bounds(*(np.where(sets_it, curves.budgets[-1], x) for x in crossing(curves, level)))
+
+    return _ratio(labels(theirs), labels(ours)), float(level[0])
+
+
+def mean_saving(ours: Curves, theirs: Curves) -> tuple[Bounds, float]:
+    """The geometric mean of `final_saving` over the checkpoints from 100 labels on.
+
+    Curves of AUC are too flat at their end for one checkpoint to serve.
+    """
+    budgets = ours.budgets
+    ends = 1 + np.flatnonzero(budgets >= min(FIRST_SCORED_BUDGET, budgets[-1]))
+    each = (
+        final_saving(*(Curves(budgets[:end], one.values[:, :end]) for one in (ours, theirs)))[0]
+        for end in ends
+    )
+    return _geometric_mean(each), math.nan
 
 
 def crossing(curves: Curves, target: Array) -> Bounds:
     """The labels from which each curve stays at or below its target, interpolated in logarithms."""
     budgets, values = curves
-    above = values > target.reshape(-1, 1) * (1 + 1e-9)
-    always, never = ~above.any(axis=1), above[:, -1]
-    last = len(budgets) - 1 - above[:, ::-1].argmax(axis=1)
-    after, rows = np.minimum(last + 1, len(budgets) - 1), np.arange(len(values))
-    before_value, after_value = (np.log(values[rows, i].clip(1e-12)) for i in (last, after))
-    share = (before_value - np.log(target)) / (before_value - after_value).clip(1e-12)
-    labels = budgets[last] * (budgets[after] / budgets[last]) ** share.clip(0, 1)
+    above = values > target.reshape(-1, 1) * (1 + 1e-9)  # the factor forgives rounding
+    always_below, ends_above = ~above.any(axis=1), above[:, -1]
+    before = len(budgets) - 1 - above[:, ::-1].argmax(axis=1)  # the last checkpoint above it
+    after, rows = np.minimum(before + 1, len(budgets) - 1), np.arange(len(values))
+    log_before, log_after = (np.log(values[rows, i].clip(1e-12)) for i in (before, after))
+    share = (log_before - np.log(target)) / (log_before - log_after).clip(1e-12)
+    labels = budgets[before] * (budgets[after] / budgets[before]) ** share.clip(0, 1)
     return Bounds(
-        np.where(always, 0, labels), np.select([always, never], [budgets[0], np.inf], labels)
+        least=np.where(always_below, 0, labels),
+        most=np.select([always_below, ends_above], [budgets[0], np.inf], labels),
     )
 
 
-def _saving(ours: Curves, theirs: Curves, target: float | None) -> tuple[Bounds, float]:
-    worse = np.maximum(ours.values[:, -1], theirs.values[:, -1])
-    level = worse.clip(RESOLUTION) if target is None else np.full(len(worse), target)
-
-    def labels(curves: Curves) -> Bounds:
-        # The policy that sets the target is charged its whole budget. Otherwise one that got
-        # somewhere early and then stalled would seem to save labels against a better one.
-        sets_it = (curves.values[:, -1] == level) & (target is None)
-        return Bounds(*(np.where(sets_it, curves.budgets[-1], x) for x in crossing(curves, level)))
-
-    own, other = labels(ours), labels(theirs)
+def _ratio(theirs: Bounds, ours: Bounds) -> Bounds:
     with np.errstate(divide="ignore"):
-        return Bounds(other.least / own.most, other.most / own.least), float(level[0])
+        return Bounds(theirs.least / ours.most, theirs.most / ours.least)
 
 
-def _mean_curves(regrets: Regrets, problem: str, policy: str, runs: int) -> Curves | None:
+def _geometric_mean(several: Iterable[Any]) -> Bounds:
+    with np.errstate(divide="ignore"):
+        return Bounds(*np.exp(np.log(list(several)).mean(axis=0)))
+
+
+def _columns(saving: Bounds | None, runs: int) -> dict[str, Any]:
+    return {"bound": "incomplete"} if saving is None else saving.columns("saving", runs)
+
+
+def _mean_curves(losses: Losses, problem: str, policy: str, runs: int) -> Curves | None:
     """The mean curve and its resamples, if the policy has every run."""
-    found = regrets.get((problem, policy))
+    found = losses.get((problem, policy))
     if found is None or len(found.values) < runs:
         return None
     values = statistics.in_blocks(found.values)

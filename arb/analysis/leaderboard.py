@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from arb.analysis import audit, statistics
+from arb.contracts.kinds import CUBE, POOL
 from arb.contracts.records import Entry, Settings
 from arb.maths.arrays import Array
 
@@ -32,6 +33,7 @@ class Snapshot:
 
     @property
     def by_labels(self) -> bool:
+        """Whether policies are ranked by their labels at the stop, and not by the metric."""
         return self.settings.regime == "confidence" and self.budget == self.settings.budget
 
     @cached_property
@@ -88,7 +90,7 @@ def leaderboard(at: Snapshot) -> pd.DataFrame:
         ranks = statistics.ranks(at.losses[str(problem)], at.tiers[str(problem)])
         rows += [standings.pop(policy) | {"rank": rank} for policy, rank in ranks.items()]
         rows += standings.values()
-    columns = _COLUMNS + audit.COLUMNS * at.by_labels
+    columns = _COLUMNS + audit.COLUMNS if at.by_labels else _COLUMNS
     return pd.DataFrame(rows, columns=columns).astype({"rank": "Int64"})
 
 
@@ -110,7 +112,7 @@ def paired_tests(at: Snapshot) -> pd.DataFrame:
 def _summary(runs: pd.DataFrame, at: Snapshot) -> dict[str, Any]:
     values = runs[at.metric.name]
     interval = np.array(statistics.mean_interval(values.to_numpy(float)))
-    low, high = interval.clip(0, 1) if at.metric.spec == "regret" else interval
+    low, high = interval.clip(0, 1) if at.metric.spec in (CUBE.primary, POOL.primary) else interval
     return {
         "metric": at.metric.name,
         "budget": at.budget,
@@ -122,4 +124,4 @@ def _summary(runs: pd.DataFrame, at: Snapshot) -> dict[str, Any]:
         "stopped": int((runs["status"] == "stopped").sum()),
         "over_epsilon": audit.misses(runs, at.settings),
         "seconds": runs["seconds"].mean(),
-    } | (audit.audit(runs, at.settings) if at.by_labels else {})
+    } | (audit.summary(runs, at.settings) if at.by_labels else {})

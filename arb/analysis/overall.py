@@ -16,6 +16,7 @@ from arb.maths.arrays import Array
 # Denser evaluation points could move a regret by this much. In a geometric mean, differences
 # below it would be magnified without limit.
 FLOOR = 5e-4
+FIRST_SCORED_BUDGET = 100  # before it, a ranking is mostly luck
 
 _COLUMNS = ["policy", "rank", "score", "low", "high", "problems", "failed", "missing", "seconds"]
 _AUDIT_COLUMNS = {"censored": audit.CENSORED, "broken": audit.BROKEN}  # counts of problems
@@ -24,19 +25,17 @@ _AUDIT_COLUMNS = {"censored": audit.CENSORED, "broken": audit.BROKEN}  # counts 
 def scored_budgets(checkpoints: Array) -> Array:
     """The last three decades, from 100 labels."""
     last = checkpoints.max(initial=0)
-    return np.asarray(checkpoints[checkpoints >= min(max(100, last / 1000), last)])
+    return np.asarray(checkpoints[checkpoints >= min(max(FIRST_SCORED_BUDGET, last / 1000), last)])
 
 
-def overall(
-    at: Snapshot, regrets: Mapping[tuple[str, str], Curves], budgets: Array
-) -> pd.DataFrame:
-    """The geometric mean, over problems and `budgets`, of mean regret; or of labels at the stop."""
+def overall(at: Snapshot, curves: Mapping[tuple[str, str], Curves], budgets: Array) -> pd.DataFrame:
+    """The geometric mean, over problems and `budgets`, of mean loss; or of labels at the stop."""
     rows, losses, worst_tier = {}, {}, {}
     seconds = at.runs.groupby("policy")["seconds"].mean()
     for name, planned in at.plan.groupby("policy", sort=False):
         policy, tables = str(name), {}
         for problem in (problem for problem in at.losses if policy in at.losses[problem]):
-            checkpoints, values = regrets[problem, policy]
+            checkpoints, values = curves[problem, policy]
             if at.by_labels:
                 tables[problem] = np.exp(at.losses[problem][policy])[:, None]
             elif np.isin(budgets, checkpoints).all():
@@ -59,7 +58,7 @@ def overall(
             }
     ranks = statistics.ranks(losses, worst_tier)
     ranked = [rows.pop(policy) | {"rank": rank} for policy, rank in ranks.items()]
-    columns = _COLUMNS + list(_AUDIT_COLUMNS) * at.by_labels
+    columns = [*_COLUMNS, *_AUDIT_COLUMNS] if at.by_labels else _COLUMNS
     return pd.DataFrame([*ranked, *rows.values()], columns=columns).astype({"rank": "Int64"})
 
 
@@ -77,6 +76,7 @@ def geometric_mean(tables: Mapping[str, Array]) -> tuple[float, float, float, Ar
         weights = np.vstack([np.full(runs, 1 / runs), statistics.resampling_weights(runs, problem)])
         means = weights @ table
         logs.append(np.log(means.clip(FLOOR)).mean(axis=1))
+        # The delta method: a run's influence on the log score, whose variance gives the error.
         influence = ((means > FLOOR) / means.clip(FLOOR)) @ table.T / table.shape[1]
         influence -= (weights * influence).sum(axis=1, keepdims=True)
         variances.append((weights * influence**2).sum(axis=1) / max(runs - 1, 1))
@@ -104,7 +104,7 @@ def pairwise(at: Snapshot) -> pd.DataFrame:
         wins = statistics.in_blocks((np.sign(np.column_stack(leads)) + 1) / 2)
         observed.append(wins.mean(axis=0))
         resampled += statistics.resampling_weights(len(wins), problem) @ wins / len(at.losses)
-    # Resampling a clean sweep finds no doubt, so the exact binomial limit is kept as well.
+    # Resampling a clean sweep shows no variation, so the exact binomial limit is kept as well.
     sweep = (statistics.ALPHA / 2) ** (1 / (at.settings.runs * len(at.losses)))
     rows = []
     for pair, probability, shares in zip(pairs, np.mean(observed, 0), resampled.T, strict=True):

@@ -1,65 +1,69 @@
 """Building one problem or policy, outside a benchmark."""
 
 import warnings
-from collections.abc import Iterable
-from functools import partial
+from typing import Any, overload
 
-from arb.api.bench import PathLike, as_list
-from arb.contracts.data import Task
-from arb.contracts.roles import Policy, Problem
-from arb.errors import ContractError, InputError
+from arb.api.arguments import Plugins, catalogue
+from arb.contracts.data import PoolTask, Task
+from arb.contracts.roles import Policy, PoolPolicy, Problem
+from arb.errors import ContractError, InputError, UnavailableError
 from arb.registry.components import Component, resolve_one
-from arb.registry.plugins import Catalogue
 from arb.registry.specs import SpecLike
 from arb.registry.suites import SETTINGS
-from arb.simulation.seeds import in_turn, instance_keys, stream
-from arb.simulation.truth import Truth, instances_of
+from arb.simulation.building import build_instance, build_policy
+from arb.simulation.seeds import stream
+from arb.simulation.truth import Truth
 
-Plugins = PathLike | Iterable[PathLike]
 
+def problem(spec: SpecLike, seed: int = 0, *, plugins: Plugins = ()) -> Any:
+    """The `Problem` or `PoolProblem` that run 0 of a benchmark with this seed meets.
 
-def problem(spec: SpecLike, seed: int = 0, *, plugins: Plugins = ()) -> Problem:
-    """The instance that run 0 of a benchmark with this seed meets; ``instance=7`` gives run 7's."""
+    ``instance=7`` in the spec gives run 7's.
+    """
     built = build_problem(resolve_one("problem", spec, catalogue(plugins)), seed)
     for note in getattr(built, "notes", ()):
         warnings.warn(note, stacklevel=2)
     return built
 
 
-def policy(spec: SpecLike, task: Task, seed: int = 0, *, plugins: Plugins = ()) -> Policy:
+@overload
+def policy(spec: SpecLike, task: Task, seed: int = 0, *, plugins: Plugins = ()) -> Policy: ...
+@overload
+def policy(
+    spec: SpecLike, task: PoolTask, seed: int = 0, *, plugins: Plugins = ()
+) -> PoolPolicy: ...
+def policy(spec: SpecLike, task: Task | PoolTask, seed: int = 0, *, plugins: Plugins = ()) -> Any:
     """A policy to drive by `ask` and `tell`, with labels of your own."""
-    return build_policy(resolve_one("policy", spec, catalogue(plugins)), task, seed)
+    component = resolve_one("policy", spec, catalogue(plugins))
+    _check_task(component, task)
+    rng = stream("policy", SETTINGS["seed"].convert(seed), component.traits.seed_name)
+    return build_policy(component, task, rng)
 
 
 def complexity(problem: Problem | str, epsilon: float) -> float:
     """The integral of the paper's H: a scale for the labels that a regret of `epsilon` takes."""
-    if isinstance(problem, str):
-        problem = build_problem(resolve_one("problem", problem, catalogue(())), seed=0)
+    built = problem
+    if isinstance(built, str):
+        built = build_problem(resolve_one("problem", built, catalogue(())), seed=0)
     try:
-        return Truth(problem).complexity(epsilon).adaptive
+        return Truth(built).complexity(epsilon).adaptive
     except ContractError as error:
-        raise InputError(f"complexity needs a problem, as from arb.problem, but {error}") from None
+        raise InputError(f"complexity needs a problem on the cube, but {error}") from None
 
 
-def catalogue(plugins: Plugins) -> Catalogue:
-    return Catalogue(as_list(plugins)).demand_files()
+def build_problem(component: Component, seed: int) -> Any:
+    return build_instance(component, SETTINGS["seed"].convert(seed), run=0)
 
 
-def build_problem(component: Component, seed: int) -> Problem:
-    keys = instance_keys(SETTINGS["seed"].convert(seed), component.seed_name, component.instance, 0)
-    factory = partial(component.factory, **component.arguments)
-    made = [factory(stream("problem", *keys))] if component.is_random else instances_of(factory())
-    built: Problem = in_turn(made, component.instance, run=0)
-    return built
-
-
-def build_policy(component: Component, task: Task, seed: int) -> Policy:
-    if not isinstance(task, Task):
-        raise InputError(f"a policy needs an arb.Task, such as arb.Task(dim=1), not {task!r:.40}")
-    if not component.trait("supports", lambda task: True)(task):
-        raise InputError(f"the policy {component.name} does not support {task}")
-    if component.trait("needs_budget") and task.budget is None:
-        raise InputError(f"the policy {component.name} needs a budget; give the task one")
-    rng = stream("policy", SETTINGS["seed"].convert(seed), component.seed_name)
-    built: Policy = component.factory(task, rng, **component.arguments)
-    return built
+def _check_task(policy: Component, task: Task | PoolTask) -> None:
+    wanted, example = (PoolTask, "features=array") if policy.traits.on_pools else (Task, "dim=1")
+    if not isinstance(task, wanted):
+        error = UnavailableError if isinstance(task, Task | PoolTask) else InputError
+        raise error(
+            f"the policy {policy.name} needs an arb.{wanted.__name__}, "
+            f"such as arb.{wanted.__name__}({example}), not {task!r:.40}"
+        )
+    if not policy.supports(task):
+        raise UnavailableError(f"the policy {policy.name} does not support {task}")
+    if policy.traits.needs_budget and task.budget is None:
+        raise InputError(f"the policy {policy.name} needs a budget; give the task one")

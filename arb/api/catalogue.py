@@ -68,20 +68,19 @@ def description(kind: Kind, spec: str, catalogue: Catalogue, epsilon: float) -> 
             value = component.values[parameter.name]
         text = "required" if value is REQUIRED else as_text(value) or repr(value)
         rows.append((parameter.name, text, describe(parameter.annotation)))
-    title = (
-        f"{component.spec if component else name} ({kind}, from {plugin.distribution or plugin})"
-    )
+    shown = component.traits.spec if component else name
+    title = f"{shown} ({kind}, from {plugin.distribution or plugin})"
     return Description(title, _doc(factory), rows, _facts(component, epsilon) if component else {})
 
 
 def _facts(component: Component, epsilon: float) -> dict[str, Any]:
-    if component.kind == "policy":
+    if component.traits.kind == "policy":
         return {
-            "has a stopping rule": component.trait("stops"),
-            "needs its budget": component.trait("needs_budget"),
+            "has a stopping rule": component.declared("stops"),
+            "needs its budget": component.declared("needs_budget"),
         }
-    if component.kind == "metric":
-        return {"better": "higher" if component.trait("higher_is_better") else "lower"}
+    if component.traits.kind == "metric":
+        return {"better": "higher" if component.declared("higher_is_better") else "lower"}
     try:
         with prints_to_stderr():
             truth = Truth(build_problem(component, seed=0))
@@ -89,8 +88,8 @@ def _facts(component: Component, epsilon: float) -> dict[str, Any]:
     except Exception as error:
         raise InputError(f"in the problem {component.name}, {summary(error)}") from None
     shown = {
-        "shown for": f"instance {component.instance or 0} at seed 0"
-        if component.is_random
+        "shown for": f"instance {component.traits.instance or 0} at seed 0"
+        if component.traits.is_random
         else None,
         "dimension": facts["dim"],
         "smoothness (beta)": facts["smoothness"],

@@ -9,28 +9,30 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from arb.analysis.curves import TARGETS, bands, ecdf
-from arb.api.bench import as_list
-from arb.api.build import Plugins
+from arb.analysis.curves import bands, ecdf, labelled
+from arb.api.arguments import Plugins, as_list, as_target
 from arb.api.replays import replay
-from arb.api.results import TARGET, Results
+from arb.api.results import Results, analysis_of
 from arb.contracts.records import FINISHED
 from arb.errors import InputError, unknown
 from arb.render import figures, pictures
-from arb.render.palette import looks
+from arb.render.palette import Look, looks
 
 Kind = Literal["curves", "ecdf", "stops", "roc", "scores", "labels"]
 Names = str | Iterable[str] | None
+Drawing = Callable[[Axes], None]
 
 _PICTURES = {"roc": pictures.roc, "scores": pictures.scores, "labels": pictures.labels}
 _MOST_PANELS = 30
+_REGRET_TARGETS = (0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001)
+_AUC_TARGETS = (0.6, 0.7, 0.8, 0.9, 0.95, 0.98)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Choices:
     problem: Names = None
     policy: Names = None
-    metric: str = "regret"
+    metric: str | None = None
     targets: Iterable[float | str] | None = None
     run: int = 0
     plugins: Plugins = ()
@@ -43,23 +45,23 @@ def plot(
     ax: Axes | None = None,
     problem: Names = None,
     policy: Names = None,
-    metric: str = "regret",
+    metric: str | None = None,
     targets: Iterable[float] | None = None,
     run: int = 0,
     plugins: Plugins = (),
 ) -> Axes:
     """Draw one panel on `ax`, or on new axes, and return the axes.
 
-    ``curves`` shows a metric or a diagnostic against labels, ``ecdf`` the share of regret
-    `targets` reached, and ``stops`` the labels at the stop. ``roc``, ``scores`` and ``labels``
-    replay one `run`. `problem` and `policy` choose by name, where there is a choice.
+    ``curves`` shows a metric or a diagnostic against labels, ``ecdf`` the share of `targets`
+    reached, and ``stops`` the labels at the stop. ``roc``, ``scores`` and ``labels`` replay one
+    `run`. `problem` and `policy` choose by name, where there is a choice.
     """
     if kind not in get_args(Kind):
         raise InputError(unknown("kind of plot", kind, get_args(Kind)))
     choices = Choices(
         problem=problem, policy=policy, metric=metric, targets=targets, run=run, plugins=plugins
     )
-    draw, *others = _drawings(results, kind, choices)
+    draw, *others = _Selection(results, choices).drawings(kind)
     if others:
         raise InputError("one panel shows one problem; choose it with problem=NAME")
     if ax is None:
@@ -74,78 +76,89 @@ def plot(
 
 def figure(results: Results, kind: str, choices: Choices) -> Figure:
     """A panel for each problem; or, for the kind ``run``, for each picture of one run."""
-    drawings = _drawings(results, kind, choices)
+    selection = _Selection(results, choices)
+    drawings = selection.drawings(kind)
     if len(drawings) > _MOST_PANELS:
         raise InputError(f"a figure holds {_MOST_PANELS} problems at most; choose with --problem")
     made = figures.panels(drawings, legend=kind in ("curves", "ecdf"))
-    if kind == "run" or kind in _PICTURES:
-        (policy,), (problem,) = _chosen(results, choices)
-        made.suptitle(
-            figures.literal(f"{policy} on {problem}, run {choices.run}", 40 * len(drawings))
-        )
+    if kind in ("run", *_PICTURES) and not selection.analysis.manifest.on_pools:
+        title = f"{selection.policies[0]} on {selection.problems[0]}, run {choices.run}"
+        made.suptitle(figures.literal(title, 40 * len(drawings)))
     return made
 
 
-def curve_columns(results: Results) -> list[str]:
-    diagnostics = [name for name in results.curves.columns if name.startswith("diag.")]
-    return [*(metric.name for metric in results._manifest.metrics), *diagnostics]
+class _Selection:
+    """The chosen policies and problems of some results, and each kind of drawing of them."""
 
+    def __init__(self, results: Results, choices: Choices) -> None:
+        self.results, self.choices, self.analysis = results, choices, analysis_of(results)
+        policies = as_list(choices.policy or results.plan["policy"].unique())
+        problems = as_list(choices.problem or results.plan["problem"].unique())
+        self.policies = [self.analysis.policy(name).name for name in policies]
+        self.problems = [self.analysis.problem(name).name for name in problems]
+        self.looks: dict[str, Look] = looks(results.plan["policy"])
 
-def labelled(frame: pd.DataFrame, results: Results) -> pd.DataFrame:
-    """The frame with a `label` for each policy, which says so if it lacks runs."""
-    plan = results.plan[results.plan["problem"].isin(frame["problem"])]
-    partly = plan[(plan["finished"] > 0) & (plan["finished"] < plan["planned"])]
-    lacking = frame["policy"].isin(partly["policy"])
-    return frame.assign(label=frame["policy"].where(~lacking, frame["policy"] + " (lacks runs)"))
+    def drawings(self, kind: str) -> list[Drawing]:
+        if self.analysis.manifest.on_pools:
+            if kind in ("stops", "scores", "labels"):
+                raise InputError(
+                    f"a plot of {kind} has no meaning on a pool, which has no eta and no stop; "
+                    "draw curves, ecdf or roc"
+                )
+            if kind in ("run", "roc"):
+                return self._held_out_roc()
+        if kind in ("run", *_PICTURES):
+            return self._pictures(list(_PICTURES) if kind == "run" else [kind])
+        if self._rows(self.analysis.curves).empty:
+            raise InputError("there is no finished run to draw")
+        return {"curves": self._curves, "ecdf": self._ecdf, "stops": self._stops}[kind]()
 
+    def _rows(self, frame: pd.DataFrame) -> pd.DataFrame:
+        return frame[frame["policy"].isin(self.policies) & frame["problem"].isin(self.problems)]
 
-def _chosen(results: Results, choices: Choices) -> tuple[list[str], list[str]]:
-    policies = as_list(choices.policy or results.plan["policy"].unique())
-    problems = as_list(choices.problem or results.plan["problem"].unique())
-    return list(map(results._policy, policies)), list(map(results._problem, problems))
-
-
-def _drawings(results: Results, kind: str, choices: Choices) -> list[Callable[[Axes], None]]:
-    policies, problems = _chosen(results, choices)
-    palette = looks(results.plan["policy"])
-
-    def chosen(frame: pd.DataFrame) -> pd.DataFrame:
-        return frame[frame["policy"].isin(policies) & frame["problem"].isin(problems)]
-
-    if kind == "run" or kind in _PICTURES:
-        if len(policies) > 1 or len(problems) > 1:
-            raise InputError("a picture of a run is of one policy on one problem; name both")
-        run = replay(results, policies[0], problems[0], choices.run, choices.plugins)
-        kinds = list(_PICTURES) if kind == "run" else [kind]
-        return [partial(_PICTURES[k], run=run, colour=palette[policies[0]].colour) for k in kinds]
-
-    curves = chosen(results.curves)
-    if curves.empty:
-        raise InputError("there is no finished run to draw")
-    if kind == "ecdf":
-        targets = [
-            TARGET.convert(x)
-            for x in as_list(TARGETS if choices.targets is None else choices.targets)
-        ]
-        where = problems[0] if len(problems) == 1 else f"{len(problems)} problems"
-        title = f"{where}; regret targets {', '.join(f'{target:g}' for target in targets)}"
-        shares = ecdf(curves, chosen(results.plan), targets)
-        return [partial(figures.ecdf, shares=shares, looks=palette, title=title)]
-    if kind == "stops":
-        runs = labelled(chosen(results.runs[results.runs["status"].isin(FINISHED)]), results)
+    def _curves(self) -> list[Drawing]:
+        known = self.analysis.curve_columns
+        wanted = self.choices.metric or known[0]
+        metric = next((name for name in (wanted, f"diag.{wanted}") if name in known), None)
+        if metric is None:
+            raise InputError(unknown("metric or diagnostic", wanted, known))
+        means = labelled(bands(self._rows(self.analysis.curves), metric), self.analysis.plan)
+        if means.empty:
+            raise InputError(f"none of these policies records {metric}")
         return [
-            partial(figures.stops, runs=own, looks=palette, problem=str(problem))
-            for problem, own in runs.groupby("problem", sort=False)
+            partial(figures.curves, bands=own, looks=self.looks, problem=str(name), metric=metric)
+            for name, own in means.groupby("problem", sort=False)
         ]
 
-    columns = {name.removeprefix("diag."): name for name in reversed(curve_columns(results))}
-    metric = choices.metric if choices.metric in columns.values() else columns.get(choices.metric)
-    if metric is None:
-        raise InputError(unknown("metric or diagnostic", choices.metric, curve_columns(results)))
-    means = bands(curves, metric)
-    if means.empty:
-        raise InputError(f"none of these policies records {metric}")
-    return [
-        partial(figures.curves, bands=own, looks=palette, problem=str(problem), metric=metric)
-        for problem, own in labelled(means, results).groupby("problem", sort=False)
-    ]
+    def _ecdf(self) -> list[Drawing]:
+        analysis, given = self.analysis, self.choices.targets
+        usual = _AUC_TARGETS if analysis.manifest.on_pools else _REGRET_TARGETS
+        targets = list(map(as_target, as_list(usual if given is None else given)))
+        metric, count = analysis.metric(None), len(self.problems)
+        where = self.problems[0] if count == 1 else f"{count} problems"
+        title = f"{where}; {metric.name} targets {', '.join(f'{x:g}' for x in targets)}"
+        shares = ecdf(self._rows(analysis.curves), self._rows(analysis.plan), metric, targets)
+        return [partial(figures.ecdf, shares=shares, looks=self.looks, title=title)]
+
+    def _stops(self) -> list[Drawing]:
+        runs = self._rows(self.analysis.runs)
+        finished = labelled(runs[runs["status"].isin(FINISHED)], self.analysis.plan)
+        return [
+            partial(figures.stops, runs=own, looks=self.looks, problem=str(problem))
+            for problem, own in finished.groupby("problem", sort=False)
+        ]
+
+    def _pictures(self, kinds: list[str]) -> list[Drawing]:
+        if len(self.policies) > 1 or len(self.problems) > 1:
+            raise InputError("a picture of a run is of one policy on one problem; name both")
+        (policy,), (problem,) = self.policies, self.problems
+        (run,) = replay(self.results, [policy], problem, self.choices.run, self.choices.plugins)
+        return [partial(_PICTURES[k], run=run, colour=self.looks[policy].colour) for k in kinds]
+
+    def _held_out_roc(self) -> list[Drawing]:
+        if len(self.problems) > 1:
+            raise InputError("held-out ROC curves are drawn for one problem; name it")
+        (problem,), run = self.problems, self.choices.run
+        found = replay(self.results, self.policies, problem, run, self.choices.plugins)
+        curves, title = dict(zip(self.policies, found, strict=True)), f"{problem}, run {run}"
+        return [partial(pictures.held_out_roc, curves=curves, looks=self.looks, title=title)]

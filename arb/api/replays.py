@@ -1,12 +1,13 @@
-"""Replaying a stored run from its seed."""
+"""Replaying stored runs from their seeds."""
 
 import math
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-from arb.api.build import Plugins, catalogue
-from arb.api.results import Results
-from arb.contracts.records import FINISHED, Entry, Replay
+from arb.api.arguments import Plugins, catalogue
+from arb.api.results import Results, analysis_of, live_plan_of
+from arb.contracts.records import FINISHED, Entry
 from arb.errors import InputError
 from arb.harness import replay as replaying
 from arb.harness.driver import Execution
@@ -15,49 +16,54 @@ from arb.harness.identity import Packer
 from arb.harness.jobs import Job
 from arb.harness.recipes import Recipe
 from arb.harness.worker import Failure
-from arb.registry.components import resolve
+from arb.registry.components import Component, resolve
 from arb.registry.plugins import Catalogue, Kind
 
 
-def replay(results: Results, policy: str, problem: str, run: int, plugins: Plugins) -> Replay:
-    """The run's picture, provided that today's code gives the stored regret again."""
-    manifest, what = results._manifest, f"run {run} of {policy} on {problem}"
-    series = next(key for *names, key in manifest.series if names == [policy, problem])
-    stored = results._benchmark.records.get(series, {}).get(run)
-    if stored is None or stored.status not in FINISHED:
-        raise InputError(f"there is no finished {what}; runs count from 0")
+def replay(
+    results: Results, policies: list[str], problem: str, run: int, plugins: Plugins
+) -> list[Any]:
+    """Each policy's picture of the run, provided that today's code gives the stored result."""
+    analysis, plan = analysis_of(results), live_plan_of(results)
+    manifest, found, packer = analysis.manifest, catalogue(plugins), Packer()
+    primary = analysis.metric(None)
 
-    found, packer = catalogue(plugins), Packer()
-    if results._live_plan:
-        recipes = results._live_plan.pairs[series]
-    else:
-        entries = {("policy", e.name): e for e in manifest.policies}
-        entries |= {("problem", e.name): e for e in manifest.problems}
-        recipes = (
-            _recipe("policy", entries["policy", policy], found, packer, manifest.suite),
-            _recipe("problem", entries["problem", problem], found, packer, manifest.suite),
-        )
-    regret = packer.pack(resolve("metric", ["regret"], found)[0])
-    job = Job(*recipes, (regret,), manifest.settings, run, built=None)
+    def recipe(kind: Kind, entry: Entry) -> Recipe:
+        return packer.pack(_component(kind, entry, found, manifest.suite))
+
+    pictures = []
     with local_workers(1, None) as executor:
-        answer = executor.submit(partial(replaying.replay, job), Execution.timeout).result()
-    if isinstance(answer, Failure):
-        raise InputError(f"{what} cannot be replayed: {answer.message}")
-    record, picture = answer
-    if not picture or not math.isclose(
-        record.metrics["regret"], stored.metrics["regret"], abs_tol=1e-9
-    ):
-        raise InputError(
-            f"{what} now gives another result, so its code or data changed; run it again"
-        )
-    assert isinstance(picture, Replay)
-    return picture
+        for policy in policies:
+            what = f"run {run} of {policy} on {problem}"
+            series = next(key for *names, key in manifest.series if names == [policy, problem])
+            stored = analysis.records.get(series, {}).get(run)
+            if stored is None or stored.status not in FINISHED:
+                raise InputError(f"there is no finished {what}; runs count from 0")
+            if plan:
+                pair = plan.pairs[series]
+            else:
+                pair = (
+                    recipe("policy", analysis.policy(policy)),
+                    recipe("problem", analysis.problem(problem)),
+                )
+            job = Job(*pair, (recipe("metric", primary),), manifest.settings, run, built=None)
+            answer = executor.submit(partial(replaying.replay, job), Execution.timeout).result()
+            if isinstance(answer, Failure):
+                raise InputError(f"{what} cannot be replayed: {answer.message}")
+            record, picture = answer
+            now, then = record.metrics.get(primary.spec, math.nan), stored.metrics[primary.spec]
+            if not math.isclose(now, then, abs_tol=1e-9):
+                raise InputError(
+                    f"{what} now gives another result, so its code or data changed; run it again"
+                )
+            pictures.append(picture)
+    return pictures
 
 
-def _recipe(kind: Kind, entry: Entry, found: Catalogue, packer: Packer, suite: str) -> Recipe:
+def _component(kind: Kind, entry: Entry, found: Catalogue, suite: str) -> Component:
     for folder in (Path(), Path(suite).parent):  # a suite file's paths start from its own folder
         try:
-            return packer.pack(resolve(kind, [entry.spec], found, folder)[0])
+            return resolve(kind, [entry.spec], found, folder)[0]
         except InputError as error:
             reason = error
     raise InputError(

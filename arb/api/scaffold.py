@@ -13,24 +13,31 @@ from string import Template
 from arb.errors import InputError
 from arb.registry.plugins import PLURALS, Catalogue, Kind
 
+_KINDS: dict[str, Kind] = {
+    "policy": "policy",
+    "pool-policy": "policy",
+    "problem": "problem",
+    "metric": "metric",
+}
 
-def write_package(name: str, kind: Kind) -> str:
+
+def write_package(name: str, template: str) -> str:
     """Write the folder `name`, and return what to do next."""
+    kind = _KINDS[template]
     package, folder = name.replace("-", "_").lower(), Path(name)
     _check_name(name, package, kind)
     class_name = package.title().replace("_", "")
     words = {"name": name, "package": package, "kind": kind, "plural": PLURALS[kind]}
-    words["class_name"] = class_name + "_" * keyword.iskeyword(class_name)
-    words["steps"] = _filled("steps", words)
+    words["class_name"] = f"{class_name}_" if keyword.iskeyword(class_name) else class_name
+    words["steps"], words["dashboard"] = _filled("steps", words), ""
     files = {
         "pyproject.toml": "pyproject",
         "README.md": "readme",
-        f"src/{package}/__init__.py": kind,
+        f"src/{package}/__init__.py": template,
         f"tests/test_{package}.py": "test",
     }
-    words["dashboard"] = _filled("dashboard", words) * (kind != "metric")
     if kind != "metric":
-        words |= _asv_settings()
+        words |= _asv_settings() | {"dashboard": _filled("dashboard", words) + "\n"}
         words["tracked"] = f'"{name}"' if kind == "policy" else f'"passive-kernel", ["{name}"]'
         files |= {"asv.conf.json": "asv", "benchmarks/tracked.py": "benchmarks"}
         files |= {"benchmarks/__init__.py": "package", ".gitignore": "gitignore"}
@@ -39,9 +46,9 @@ def write_package(name: str, kind: Kind) -> str:
     except OSError as error:
         raise InputError(f"cannot make the folder {name}: {error.strerror}") from None
     try:
-        for path, template in files.items():
+        for path, source in files.items():
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            (folder / path).write_text(_filled(template, words), encoding="utf-8")
+            (folder / path).write_text(_filled(source, words) + "\n", encoding="utf-8")
     except OSError as error:
         shutil.rmtree(folder, ignore_errors=True)
         raise InputError(f"cannot write in the folder {name}: {error.strerror}") from None
@@ -62,7 +69,7 @@ def _asv_settings() -> dict[str, str]:
 
 def _filled(template: str, words: dict[str, str]) -> str:
     text = (resources.files("arb.api") / "templates" / f"{template}.txt").read_text("utf-8")
-    return Template(text).substitute(words).rstrip("\n") + "\n" * (template != "steps")
+    return Template(text).substitute(words).rstrip("\n")
 
 
 def _check_name(name: str, package: str, kind: Kind) -> None:

@@ -1,12 +1,12 @@
 """What ``arb leaderboard`` can show: each view as a frame, and as tables for people."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
-from arb.api.results import DEFAULT_REFERENCE, Results
+from arb.api.arguments import as_checkpoint
+from arb.api.results import Results, analysis_of
 from arb.errors import InputError
 from arb.render import views
 from arb.render.tables import Table
@@ -19,6 +19,11 @@ _CHOICES = {
     "efficiency": ("budget", "reference", "target"),
     "labels": ("target",),
 }
+
+
+class Shown(NamedTuple):
+    frame: pd.DataFrame
+    tables: list[Table]
 
 
 @dataclass(frozen=True)
@@ -35,33 +40,34 @@ class View:
                 takers = " or ".join(name for name in _CHOICES if choice in _CHOICES[name])
                 raise InputError(f"--{choice.removesuffix('s')} goes with --view {takers}")
         if self.name == "labels" and self.target is None:
-            raise InputError("--view labels needs the regret to reach, such as --target 0.01")
+            raise InputError(
+                "--view labels needs the regret to reach, such as --target 0.01; on pools, the AUC"
+            )
 
-    def of(self, results: Results) -> tuple[pd.DataFrame, list[Table]]:
-        manifest = results._manifest
+    def of(self, results: Results) -> Shown:
+        analysis = analysis_of(results)
+        manifest = analysis.manifest
         if self.name == "problems":
             names = self.metrics or [metric.name for metric in manifest.metrics]
             boards = [results.leaderboard(name, self.budget) for name in names]
-            return pd.concat(boards), views.leaderboards(boards, manifest)
+            return Shown(pd.concat(boards), views.leaderboards(boards, manifest))
         if self.name == "overall":
-            frame = results.overall(self.budget, self.reference)
-            at = results._snapshot("regret", self.budget)
-            budgets = results._scored_budgets if self.budget is None else np.array([at.budget])
-            return frame, [views.overall(frame, manifest, None if at.by_labels else budgets)]
+            frame, budget = results.overall(self.budget, self.reference), as_checkpoint(self.budget)
+            by_labels = analysis.snapshot(None, budget).by_labels
+            budgets = None if by_labels else analysis.scored_budgets(budget)
+            return Shown(frame, [views.overall(frame, manifest, budgets)])
         if self.name == "efficiency":
-            frame = results.efficiency(
-                reference := self.reference or DEFAULT_REFERENCE, self.target, self.budget
-            )
-            return frame, [views.efficiency(frame, reference)]
+            frame = results.efficiency(self.reference, self.target, self.budget)
+            return Shown(frame, [views.efficiency(frame, manifest)])
         if self.name == "labels":
             frame = results.labels_to_reach(self.target)
-            return frame, [views.labels_to_reach(frame)]
+            return Shown(frame, [views.labels_to_reach(frame, manifest)])
 
-        metric, *others = self.metrics or ["regret"]
-        if others:
+        if self.metrics and len(self.metrics) > 1:
             raise InputError(f"--view {self.name} takes one metric")
+        metric = self.metrics[0] if self.metrics else None
         if self.name == "pairwise":
             frame = results.pairwise(metric, self.budget)
-            return frame, [views.pairwise(frame)]
+            return Shown(frame, [views.pairwise(frame)])
         frame = results.paired_tests(metric, self.budget)
-        return frame, [views.paired_tests(frame)]
+        return Shown(frame, [views.paired_tests(frame)])

@@ -18,9 +18,14 @@ def bench(
     problems: Annotated[
         Specs, option("SPEC", "Replaces the suite's problems.", "--problem")
     ] = None,
-    metrics: Annotated[Specs, option("SPEC", "A metric beside regret.", "--metric")] = None,
+    metrics: Annotated[
+        Specs, option("SPEC", "A metric beside regret, or on pools AUC.", "--metric")
+    ] = None,
     suite: Annotated[
-        Text, option("NAME|FILE", "Problems, baselines and settings. [default: quick]", "--suite")
+        Text,
+        option(
+            "NAME|FILE", "Problems, baselines and settings. [default: quick, or pools]", "--suite"
+        ),
     ] = None,
     no_baselines: Annotated[
         bool, typer.Option("--no-baselines", help="Run only the policies named.")
@@ -52,21 +57,17 @@ def bench(
     style: Format = "table",
 ) -> None:
     """Run policies beside baselines, and print the leaderboard."""
-    from arb.api.bench import Options, prepare
-    from arb.api.results import Results
+    from arb.api.bench import Options, execute, prepare
     from arb.api.views import View
     from arb.cli.output import print_frame, print_view
-    from arb.harness.driver import Listener, carry_out
-    from arb.render.terminal import progress_bar
 
     options = {key: x for key, x in context.params.items() if key in Options.__annotations__}
     options |= {"baselines": not no_baselines, "metrics": metrics, "plugins": plugins}
     plan, how = prepare(policies or [], problems, options, shlex.join(["arb", *sys.argv[1:]]))
     try:
-        with progress_bar(enabled=not debug) as progress:
-            results = Results(carry_out(plan, how, Listener(say, progress)))
+        results = execute(plan, how, say)
     except KeyboardInterrupt:
-        command = "the same command" + " without --fresh" * fresh
+        command = "the same command without --fresh" if fresh else "the same command"
         say(f"interrupted; finished runs are stored, and {command} takes up the rest")
         raise
     if dry_run:

@@ -16,7 +16,7 @@ def check(
     style: Format = "table",
 ) -> None:
     """Check that a policy, problem or metric keeps its contract."""
-    from arb.api.build import catalogue
+    from arb.api.arguments import catalogue
     from arb.cli.output import print_frame
     from arb.testing._runner import run_checks
 

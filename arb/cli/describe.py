@@ -11,7 +11,7 @@ def describe(
     plugins: Plugins = None,
 ) -> None:
     """Explain a policy, problem, metric or suite."""
-    from arb.api.build import catalogue
+    from arb.api.arguments import catalogue
     from arb.api.catalogue import description, kinds_of
     from arb.registry.suites import SETTINGS
     from arb.render import descriptions, terminal

@@ -17,7 +17,7 @@ def export(
     ] = None,
 ) -> None:
     """Write a tidy frame of a stored benchmark."""
-    from arb.api.results import load
+    from arb.api.stores import load
     from arb.cli.output import print_frame
     from arb.render.files import write_frame
 

@@ -3,10 +3,10 @@ from arb.cli.options import DEFAULT_STORE, Format, Store
 
 def history(store: Store = DEFAULT_STORE, style: Format = "table") -> None:
     """List the benchmarks in a store, the latest last."""
-    from arb.api import results
+    from arb.api import stores
     from arb.cli.output import print_frame
 
-    frame = results.history(store)
+    frame = stores.history(store)
     if style == "table" and len(frame):
         frame["started (UTC)"] = frame["started"].str[:16].str.replace("T", " ")
         frame["what"] = frame["command"].where(frame["command"] != "", frame["policies"])

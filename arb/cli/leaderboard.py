@@ -14,11 +14,13 @@ def leaderboard(
     metrics: Annotated[list[str] | None, option("NAME", "A stored metric.", "--metric")] = None,
     budget: Annotated[str | None, option("N", "An earlier checkpoint.")] = None,
     reference: Reference = None,
-    target: Annotated[str | None, option("REGRET", "The regret to reach.")] = None,
+    target: Annotated[
+        str | None, option("VALUE", "The regret, or on pools the AUC, to reach.")
+    ] = None,
     style: Format = "table",
 ) -> None:
     """Print the leaderboard of a stored benchmark."""
-    from arb.api.results import load
+    from arb.api.stores import load
     from arb.api.views import View
     from arb.cli.output import print_view
 

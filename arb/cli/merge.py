@@ -11,10 +11,9 @@ def merge(
     output: Annotated[Path, option("STORE", "The store to make, or to add to.")],
 ) -> None:
     """Join stores, such as those of shards. Merging twice changes nothing."""
-    from arb.api.results import history
-    from arb.store import merge as merging
+    from arb.api.stores import history, merge
 
-    say(f"{merging.merge(stores, output):,} runs added to {output}")
+    say(f"{merge(stores, output):,} runs added to {output}")
     if len(benchmarks := history(output)) > 1:
         say(f"it holds {len(benchmarks)} benchmarks, which are kept apart; arb history lists them")
     if len(benchmarks) and (missing := benchmarks["missing"].iloc[-1]):

@@ -6,7 +6,8 @@ import typer
 def new(
     name: Annotated[str, typer.Argument(metavar="NAME")],
     kind: Annotated[
-        Literal["policy", "problem", "metric"], typer.Option(help="What it provides.")
+        Literal["policy", "pool-policy", "problem", "metric"],
+        typer.Option(help="What it provides."),
     ] = "policy",
 ) -> None:
     """Write an installable plugin package in a new folder."""

@@ -29,7 +29,11 @@ Benchmark = Annotated[
 ]
 Reference = Annotated[
     str | None,
-    option("POLICY", "What savings are against. [default: passive-kernel]", "--reference"),
+    option(
+        "POLICY",
+        "What savings are against. [default: passive-kernel, or pool-random]",
+        "--reference",
+    ),
 ]
 
 

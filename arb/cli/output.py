@@ -28,7 +28,9 @@ def print_view(results: Results, view: View, style: str) -> None:
         say(note)
     if style == "table":
         if view.name == "problems" and results.plan["policy"].nunique() > 1:
-            shown += View("overall", budget=view.budget, reference=view.reference).of(results)[1]
+            shown += (
+                View("overall", budget=view.budget, reference=view.reference).of(results).tables
+            )
         terminal.show(tables.for_terminal(shown))
         if failures:
             terminal.show(

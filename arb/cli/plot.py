@@ -15,9 +15,9 @@ def plot(
     problems: Annotated[Names, option("NAME", "Only this. May be repeated.", "--problem")] = None,
     policies: Annotated[Names, option("NAME", "Only this. May be repeated.", "--policy")] = None,
     metric: Annotated[
-        str, typer.Option("--metric", metavar="NAME", help="Or a diagnostic.")
-    ] = "regret",
-    targets: Annotated[Names, option("REGRET", "For ecdf. May be repeated.", "--target")] = None,
+        str | None, option("NAME", "Or a diagnostic. [default: regret, or auc]", "--metric")
+    ] = None,
+    targets: Annotated[Names, option("VALUE", "For ecdf. May be repeated.", "--target")] = None,
     run: Annotated[int, typer.Option(metavar="N", help="Which run to replay.")] = 0,
     plugins: Plugins = None,
     store: Store = DEFAULT_STORE,
@@ -25,11 +25,12 @@ def plot(
 ) -> None:
     """Draw a figure of a stored benchmark.
 
-    curves: a metric against labels. ecdf: the share of regret targets reached. stops: labels at
-    the stop. run: one run, replayed; roc, scores and labels are its three panels.
+    curves: a metric against labels. ecdf: the share of targets reached. stops: labels at
+    the stop. run: one run, replayed; roc, scores and labels are its three panels. On pools, roc
+    draws the policies' curves on the held-out rows.
     """
     from arb.api.figures import Choices, figure
-    from arb.api.results import load
+    from arb.api.stores import load
     from arb.render import figures, files
 
     file_kind = files.kind_of(output, ["png", "pdf", "svg"])

@@ -12,6 +12,6 @@ def report(
 ) -> None:
     """Write a report: one HTML file that works offline."""
     from arb.api import reporting
-    from arb.api.results import load
+    from arb.api.stores import load
 
     reporting.report(load(store, benchmark), output, reference=reference)

@@ -133,7 +133,9 @@ class Labels:
 class Outcome:
     """A ranking at one checkpoint, beside the truth: what a metric judges.
 
-    `queries` holds every answered query so far, for a metric with `needs_queries`.
+    `queries` holds every answered query so far, for a metric with `needs_queries`. On a pool,
+    `task` is a `PoolTask`, `points` are the held-out rows' features, `eta` their 0/1 labels, and
+    each query an array of row indices.
     """
 
     task: Task

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from annotated_types import Interval
 
+from arb.contracts.kinds import CUBE, POOL, Kind
 from arb.maths.arrays import Array
 from arb.maths.roc import Roc
 
@@ -17,7 +18,7 @@ AUDIT_FACTS = ("complexity", "within_assumptions")
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     regime: Literal["budget", "confidence"] = "budget"
-    budget: Annotated[int, Interval(ge=1, le=10**15)] = 10**4
+    budget: Annotated[int, Interval(ge=1, le=10**15)] = CUBE.budget
     epsilon: Annotated[float, Interval(gt=0, lt=1)] = 0.001
     delta: Annotated[float, Interval(gt=0, lt=1)] = 0.05
     runs: Annotated[int, Interval(ge=1, le=10**6)] = 20
@@ -51,6 +52,11 @@ class Manifest:
     suite: str
     harness: str  # a digest of the run loop
     command: str
+    on_pools: bool = False
+
+    @property
+    def kind(self) -> Kind:
+        return POOL if self.on_pools else CUBE
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +72,15 @@ class Record:
     traceback: str | None = None
     finished: str = ""  # ISO 8601, in UTC
     machine: str = "{}"  # JSON
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    """All that a store holds of one benchmark."""
+
+    manifest: Manifest
+    records: dict[str, dict[int, Record]]  # by series key, then by run
+    facts: dict[str, dict[str, Any]]  # by the problem's name
 
 
 @dataclass(frozen=True, kw_only=True)

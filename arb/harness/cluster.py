@@ -7,6 +7,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from concurrent.futures import Future
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -56,7 +57,8 @@ def check_workers(client: distributed.Client, recipes: list[Recipe]) -> int:
             differing = [name for name, value in expected.items() if code_digest(name) != value]
         except ImportError:
             differing = ["arb"]
-        differing += ["Python"] * (sys.version_info[:2] != python)
+        if sys.version_info[:2] != python:
+            differing.append("Python")
         return str(dask_worker.name), dask_worker.state.nthreads, differing
 
     threads = 0
@@ -76,17 +78,26 @@ def check_workers(client: distributed.Client, recipes: list[Recipe]) -> int:
 
 @contextlib.contextmanager
 def cluster_workers(
-    client: distributed.Client, threads: int, files: set[Path], memory: float | None
+    client: distributed.Client,
+    threads: int,
+    files: set[Path],
+    built: list[bytes],
+    memory: float | None,
 ) -> Iterator[Executor]:
-    outpost = _Outpost({path: path.read_bytes() for path in files}, memory)
-    client.register_plugin(outpost, name=outpost.name)
+    """`files` and the `built` instances go to each worker once, and not with every run."""
+    workspace = _Workspace({path: path.read_bytes() for path in files}, built, memory)
+    client.register_plugin(workspace, name=workspace.name)
+    places = {instance: place for place, instance in enumerate(built)}
     running: set[distributed.Future[Any]] = set()
 
     def submit(call: Call, timeout: float) -> Future[Any]:
         future: Future[Any] = Future()
         (job,) = call.args
+        place, job = places.get(job.built), replace(job, built=None)
         try:
-            remote = client.submit(_perform, outpost.name, job, timeout, key=f"arb-{uuid4().hex}")
+            remote = client.submit(
+                _perform, workspace.name, job, place, timeout, key=f"arb-{uuid4().hex}"
+            )
         except Exception as error:
             raise _lost(error) from None
         running.add(remote)
@@ -109,14 +120,15 @@ def cluster_workers(
         if client.status == "running":
             with contextlib.suppress(OSError):
                 client.cancel(list(running))
-                client.unregister_worker_plugin(outpost.name)
+                client.unregister_worker_plugin(workspace.name)
 
 
-class _Outpost(distributed.WorkerPlugin):
+class _Workspace(distributed.WorkerPlugin):
     """One benchmark's data files and sandboxes on a Dask worker, also one that joins later."""
 
-    def __init__(self, files: dict[Path, bytes], memory: float | None) -> None:
-        self.name, self.files, self.memory = f"arb-{uuid4().hex}", files, memory
+    def __init__(self, files: dict[Path, bytes], built: list[bytes], memory: float | None) -> None:
+        self.name = f"arb-{uuid4().hex}"
+        self.files, self.built, self.memory = files, built, memory
 
     def setup(self, worker: Any) -> None:
         multiprocessing.current_process().daemon = False  # or it may have no children
@@ -133,12 +145,12 @@ class _Outpost(distributed.WorkerPlugin):
         self.folder.cleanup()
 
 
-def _perform(name: str, job: Job, timeout: float) -> Any:
-    worker = distributed.get_worker()
-    outpost: Any = worker.plugins[name]
-    return outpost.sandboxes.call(
-        functools.partial(perform, job.with_files(outpost.moved)), timeout
+def _perform(name: str, job: Job, place: int | None, timeout: float) -> Any:
+    workspace: Any = distributed.get_worker().plugins[name]
+    job = replace(
+        job.with_files(workspace.moved), built=None if place is None else workspace.built[place]
     )
+    return workspace.sandboxes.call(functools.partial(perform, job), timeout)
 
 
 def _lost(error: BaseException) -> InputError:

@@ -9,7 +9,8 @@ from typing import Annotated, Any
 
 from annotated_types import Interval
 
-from arb.contracts.records import Record
+from arb.contracts.data import PoolTask
+from arb.contracts.records import Benchmark, Record
 from arb.errors import InputError
 from arb.harness import jobs
 from arb.harness.executors import Call, Executor, in_process, local_workers
@@ -17,8 +18,9 @@ from arb.harness.machine import usable_cores
 from arb.harness.plan import Plan, benchmark_key
 from arb.harness.worker import Failure
 from arb.simulation.seeds import in_turn
+from arb.simulation.split import HELD_OUT_SHARE
 from arb.store.database import opened
-from arb.store.store import Benchmark, RunKey, Store
+from arb.store.store import RunKey, Store
 
 _CHECK_SECONDS = 20  # a check that takes longer is left to the runs themselves
 
@@ -100,9 +102,10 @@ def _ready(
             listener.note("the Dask scheduler has no workers yet; waiting for them")
         with local as executor:
             surveys = _preflight(plan, todo, executor, how.timeout)
-        unbuilt = [r for r in plan.recipes if r.kind != "problem" or r.is_random]
+        unbuilt = [r for r in plan.recipes if r.traits.kind != "problem" or r.traits.is_random]
         files = {path for recipe in unbuilt for path in recipe.data_files}
-        with cluster.cluster_workers(client, threads, files, how.memory) as executor:
+        built = [one for survey in surveys.values() for one in getattr(survey, "built", [])]
+        with cluster.cluster_workers(client, threads, files, built, how.memory) as executor:
             yield executor, surveys
 
 
@@ -129,12 +132,16 @@ def _preflight(plan: Plan, todo: list[RunKey], executor: Executor, timeout: floa
             (
                 key,
                 partial(jobs.survey_problem, problem, settings),
-                brief if problem.is_random else timeout,
+                brief if problem.traits.is_random else timeout,
             )
             for key, problem in problems.items()
         ]
     )
-    checked([(metric.spec, partial(jobs.try_metric, metric), brief) for metric in plan.metrics])
+    if plan.budget_is_given:
+        _check_pool_sizes(plan, surveys)
+    checked(
+        [(metric.traits.spec, partial(jobs.try_metric, metric), brief) for metric in plan.metrics]
+    )
     supported = checked(
         [
             (series, partial(jobs.try_policy, policy, survey.task, settings.budget), brief)
@@ -149,13 +156,25 @@ def _preflight(plan: Plan, todo: list[RunKey], executor: Executor, timeout: floa
     return surveys
 
 
+def _check_pool_sizes(plan: Plan, surveys: Surveys) -> None:
+    budget = plan.manifest.settings.budget
+    for problem in plan.manifest.problems:
+        task = getattr(surveys.get(problem.identity), "task", None)
+        if isinstance(task, PoolTask) and budget > (rows := len(task.features)):
+            raise InputError(
+                f"the budget of {budget:,} is above the {rows:,} rows that {problem.name} has to "
+                f"label once {HELD_OUT_SHARE:.0%} are held out; lower --budget"
+            )
+
+
 def _records(
     plan: Plan, todo: list[RunKey], surveys: Surveys, executor: Executor, timeout: float
 ) -> Iterator[list[tuple[RunKey, Record]]]:
     unbuilt = {
         series: survey
         for series, (_, problem) in plan.pairs.items()
-        if not problem.is_random and isinstance(survey := surveys.get(problem.identity), Failure)
+        if not problem.traits.is_random
+        and isinstance(survey := surveys.get(problem.identity), Failure)
     }
     if doomed := [(run, _record(unbuilt[run[0]])) for run in todo if run[0] in unbuilt]:
         yield doomed
@@ -166,7 +185,7 @@ def _records(
         if instances := getattr(surveys[problem.identity], "built", None):
             # Its arguments, which may hold a whole table, need not travel with every run.
             built, problem = (
-                in_turn(instances, problem.instance, run),
+                in_turn(instances, problem.traits, run),
                 replace(problem, pickled=b""),
             )
         job = jobs.Job(policy, problem, plan.metrics, plan.manifest.settings, run, built)

@@ -60,15 +60,15 @@ class Packer:
         )
         home = None if component.plugin else getattr(component.factory, "__module__", None)
         code = [packages, sorted(digest(file.source) for file in files)]
-        identity = [component.seed_name, home, values, code, None if reusable else uuid4().hex]
+        identity = [
+            component.traits.seed_name,
+            home,
+            values,
+            code,
+            None if reusable else uuid4().hex,
+        ]
         return Recipe(
-            kind=component.kind,
-            spec=component.spec,
-            seed_name=component.seed_name,
-            instance=component.instance,
-            is_random=component.is_random,
-            needs_budget=bool(component.trait("needs_budget")),
-            higher_is_better=bool(component.trait("higher_is_better")),
+            traits=component.traits,
             pickled=_pickle(component),
             packages={HARNESS: self.harness} | packages,
             plugin_files=files,
@@ -119,11 +119,11 @@ def _rows_digest(frame: pd.DataFrame) -> str:
 
 
 def _pickle(component: Component) -> bytes:
-    supports = component.trait("supports", None)
+    supports = component.declared("supports", None)
     try:
         return bytes(cloudpickle.dumps((component.factory, component.arguments, supports)))
     except Exception as error:
         raise InputError(
-            f"the {component.kind} {component.name} cannot be sent to a worker ({summary(error)}); "
-            "create what cannot be pickled in its constructor"
+            f"the {component.traits.kind} {component.name} cannot be sent to a worker "
+            f"({summary(error)}); create what cannot be pickled in its constructor"
         ) from None

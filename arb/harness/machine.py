@@ -24,13 +24,9 @@ def machine() -> str:
 
 
 def usable_cores() -> int:
-    cores = (
-        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    )
-    with contextlib.suppress(OSError, ValueError):
-        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
-        cores = min(cores, -(-int(quota) // int(period)))
-    return cores
+    import joblib  # it imports numpy, which a starting worker must not yet do
+
+    return int(joblib.cpu_count())
 
 
 def memory_limit(gigabytes: float | None, workers: int) -> int | None:

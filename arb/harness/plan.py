@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from arb.analysis.frames import FIXED_COLUMNS, FIXED_PREFIXES
 from arb.contracts.records import Entry, Manifest, Settings
@@ -17,10 +18,25 @@ MAX_RUNS = 10**6
 
 
 @dataclass(frozen=True)
+class Request:
+    """What the user asked for, with the suite's defaults filled in."""
+
+    policies: list[Component]
+    problems: list[Component]
+    metrics: list[Component]  # the primary one first
+    settings: Settings
+    budget_is_given: bool  # if not, it may be more than a pool holds
+    suite: str
+    command: str
+    notes: list[str]
+
+
+@dataclass(frozen=True)
 class Plan:
     manifest: Manifest
     pairs: dict[str, tuple[Recipe, Recipe]]  # the policy and the problem, by series key
     metrics: tuple[Recipe, ...]
+    budget_is_given: bool
 
     def runs(self, shard: tuple[int, int] = (1, 1)) -> Iterator[RunKey]:
         """Run by run, so that an interrupted benchmark has something for every pair.
@@ -40,54 +56,64 @@ class Plan:
         return [*paired.values(), *self.metrics]
 
 
-def make_plan(
-    components: Sequence[Component], settings: Settings, suite: str, command: str
-) -> Plan:
-    packer, notes = Packer(), []
-    chosen: dict[str, dict[str, tuple[Entry, Recipe]]] = {"policy": {}, "problem": {}, "metric": {}}
-    for component in components:
-        kind, name = component.kind, component.name
-        if kind == "policy" and settings.regime == "confidence" and not component.trait("stops"):
-            notes.append(name)
-            continue
-        recipe = packer.pack(component)
-        known = chosen[kind].setdefault(name, (_entry(component, recipe), recipe))[1]
-        if known.identity != recipe.identity and known.pickled != recipe.pickled:
-            raise InputError(f"more than one {kind} is named {name!r}; give each its own as=NAME")
-    policies, problems, metrics = (list(chosen[kind].values()) for kind in chosen)
-    notes = (
-        [f"left out, having no stopping rule: {'; '.join(dict.fromkeys(notes))}"] if notes else []
+class _Packed(NamedTuple):
+    entry: Entry
+    recipe: Recipe
+
+
+def make_plan(request: Request) -> Plan:
+    packer, settings = Packer(), request.settings
+    policies, problems, metrics = (
+        _pack(components, packer)
+        for components in (request.policies, request.problems, request.metrics)
     )
-    _check(policies, problems, metrics, settings, notes)
+    if (total := len(policies) * len(problems) * settings.runs) > MAX_RUNS:
+        raise InputError(f"the plan has {total:,} runs, and the limit is {MAX_RUNS:,}; split it")
+    _check_metric_names([metric.entry for metric in metrics])
 
     # The regime and the number of runs are absent, since they change no run.
     shared = [settings.budget, settings.epsilon, settings.delta, settings.seed, packer.harness]
-    shared += sorted(f"{recipe.spec} {recipe.identity}" for _, recipe in metrics)
+    shared += sorted(f"{entry.spec} {entry.identity}" for entry, _ in metrics)
     series, pairs = [], {}
-    for problem_entry, problem in problems:
-        for policy_entry, policy in policies:
-            key = digest([policy.identity, problem.identity, shared])
-            series.append((policy_entry.name, problem_entry.name, key))
-            pairs[key] = policy, problem
+    for problem in problems:
+        for policy in policies:
+            key = digest([policy.recipe.identity, problem.recipe.identity, shared])
+            series.append((policy.entry.name, problem.entry.name, key))
+            pairs[key] = policy.recipe, problem.recipe
     manifest = Manifest(
         settings=settings,
-        policies=[entry for entry, _ in policies],
-        problems=[entry for entry, _ in problems],
-        metrics=[entry for entry, _ in metrics],
+        policies=[policy.entry for policy in policies],
+        problems=[problem.entry for problem in problems],
+        metrics=[metric.entry for metric in metrics],
         series=series,
-        notes=notes,
-        suite=suite,
+        notes=request.notes,
+        suite=request.suite,
         harness=packer.harness,
-        command=command,
+        command=request.command,
+        on_pools=problems[0].recipe.traits.on_pools,
     )
-    ordered = sorted((recipe for _, recipe in metrics), key=lambda recipe: recipe.spec)
-    return Plan(manifest, pairs, tuple(ordered))
+    ordered = sorted((metric.recipe for metric in metrics), key=lambda recipe: recipe.traits.spec)
+    return Plan(manifest, pairs, tuple(ordered), request.budget_is_given)
 
 
 def benchmark_key(manifest: Manifest) -> str:
     """The same for the same command, in any order of flags and in every shard."""
     metrics = sorted((metric.name, metric.spec) for metric in manifest.metrics)
     return digest([asdict(manifest.settings), sorted(manifest.series), metrics])
+
+
+def _pack(components: Sequence[Component], packer: Packer) -> list[_Packed]:
+    """One for each name. Giving the same thing twice is harmless."""
+    by_name: dict[str, _Packed] = {}
+    for component in components:
+        recipe = packer.pack(component)
+        known = by_name.setdefault(component.name, _Packed(_entry(component, recipe), recipe))
+        if known.recipe.identity != recipe.identity and known.recipe.pickled != recipe.pickled:
+            raise InputError(
+                f"more than one {recipe.traits.kind} is named {component.name!r}; "
+                "give each its own as=NAME"
+            )
+    return list(by_name.values())
 
 
 def _entry(component: Component, recipe: Recipe) -> Entry:
@@ -97,34 +123,21 @@ def _entry(component: Component, recipe: Recipe) -> Entry:
     code |= {path.name: value for path, value in recipe.data_files.items()}
     return Entry(
         name=component.name,
-        spec=component.spec,
+        spec=component.traits.spec,
         params={key: as_plain(value) for key, value in component.values.items()},
         code=code,
         versions={plugin.distribution: plugin.version} if plugin and plugin.distribution else {},
         identity=recipe.identity,
         plugin_files=[file.path for file in recipe.plugin_files],
-        higher_is_better=recipe.higher_is_better,
+        higher_is_better=recipe.traits.higher_is_better,
     )
 
 
-def _check(
-    policies: list[tuple[Entry, Recipe]],
-    problems: list[tuple[Entry, Recipe]],
-    metrics: list[tuple[Entry, Recipe]],
-    settings: Settings,
-    notes: list[str],
-) -> None:
-    if not policies:
-        raise InputError(f"there is no policy to run ({notes[0] if notes else 'name one'})")
-    if not problems:
-        raise InputError("there is no problem to run on; name one, or a suite that has some")
-    if (total := len(policies) * len(problems) * settings.runs) > MAX_RUNS:
-        raise InputError(f"the plan has {total:,} runs, and the limit is {MAX_RUNS:,}; split it")
-    identities: dict[str, str] = {}
-    for metric, recipe in metrics:
+def _check_metric_names(metrics: list[Entry]) -> None:
+    specs = [metric.spec for metric in metrics]
+    for metric in metrics:
         for name in (metric.name, metric.spec):
             if name in FIXED_COLUMNS or name.startswith(FIXED_PREFIXES):
                 raise InputError(f"a metric cannot be named {name!r}, as a fixed column is")
-        if metric.spec in identities:
+        if specs.count(metric.spec) > 1:
             raise InputError(f"the metric {metric.spec} is given twice, under different names")
-        identities[metric.spec] = recipe.identity

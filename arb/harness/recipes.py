@@ -11,19 +11,23 @@ import cloudpickle
 import numpy as np
 import scipy
 
+from arb import contracts, digests, maths, simulation
+from arb.contracts.traits import Traits
 from arb.digests import digest, file_digest
 from arb.errors import ContractError
-from arb.registry.sources import PluginFile, map_files, package_digest
+from arb.registry.sources import PluginFile, map_files, module_digest, package_digest
 
 HARNESS = "arb"
+DECIDES_THE_NUMBERS = (simulation, contracts, maths, digests)
 
 
 def harness_digest() -> str:
-    """Of arb's own run loop, and of the library releases whose random streams it uses."""
-    folders = [
-        package_digest(f"arb.{name}") for name in ("contracts", "simulation", "harness", "maths")
-    ]
-    return digest([folders, *(library.__version__.split(".")[:2] for library in (np, scipy))])
+    """Of all of arb that decides a run's numbers, and of the libraries whose streams it draws on.
+
+    The parts are named by importing them, so one that has moved is an error and never a gap.
+    """
+    parts = [module_digest(part) for part in DECIDES_THE_NUMBERS]
+    return digest([parts, *(library.__version__.split(".")[:2] for library in (np, scipy))])
 
 
 def code_digest(package: str) -> str | None:
@@ -34,13 +38,7 @@ def code_digest(package: str) -> str | None:
 class Recipe:
     """All that a worker needs to build a component."""
 
-    kind: str
-    spec: str
-    seed_name: str
-    instance: int | None
-    is_random: bool
-    needs_budget: bool
-    higher_is_better: bool
+    traits: Traits
     pickled: bytes  # the factory, its arguments, and the class method `supports`
     packages: dict[str, str]  # digests of the packages that the worker must have
     plugin_files: tuple[PluginFile, ...]
@@ -48,9 +46,6 @@ class Recipe:
     moved_files: Mapping[Path, Path] = field(default_factory=dict)  # where a cluster keeps them
     identity: str
     reusable: bool
-
-    def __str__(self) -> str:
-        return f"{self.kind} {self.spec}"
 
     def load_code(self) -> None:
         for package, expected in self.packages.items():

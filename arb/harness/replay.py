@@ -1,54 +1,48 @@
-"""Running one run again, and watching where its labels go."""
-
-from collections.abc import Mapping
+"""Making one run again, and watching where its labels go."""
 
 import numpy as np
 
-from arb.contracts.data import Query, Task
+from arb.contracts.data import Query
 from arb.contracts.records import Record, Replay
-from arb.contracts.roles import Metric, Policy
-from arb.harness.jobs import Job, run_with
+from arb.harness.jobs import Job
 from arb.maths.arrays import Array
+from arb.maths.roc import Roc
 from arb.simulation.canvas import canvas_for
-from arb.simulation.judge import Judge
-from arb.simulation.truth import Truth
+from arb.simulation.loop import Run
+from arb.simulation.pool import Pool
 
 _BOXES_AT_ONCE = 4096
 
 
-def replay(job: Job) -> tuple[Record, Replay | None]:
-    record, watcher = run_with(job, _Watcher)
-    return record, watcher.picture()
+def replay(job: Job) -> tuple[Record, Replay | Roc | None]:
+    """The run's record, and what can be drawn of it: on a pool, its held-out ROC curve alone."""
+    instance = job.instance()
+    if isinstance(instance, Pool):
+        record, run = job.simulate(instance)
+        return record, _final_roc(run) if run else None
+
+    labels = np.zeros((64,) if instance.dim == 1 else (32, 32))
+
+    def count(query: Query) -> None:
+        labels[...] += spread(query, labels.shape)
+
+    record, run = job.simulate(instance, on_request=count)
+    if run is None:
+        return record, None
+    shape, points, axes = canvas_for(instance.problem)
+    return record, Replay(
+        dim=instance.dim,
+        roc=_final_roc(run),
+        optimal_roc=run.judge.optimal_roc,
+        eta=instance.eta(points).reshape(shape),
+        scores=np.reshape(run.policy.score(points), shape),
+        labels=labels,
+        axes=axes,
+    )
 
 
-class _Watcher(Judge):
-    def __init__(self, truth: Truth, task: Task, metrics: Mapping[str, Metric]) -> None:
-        super().__init__(truth, task, metrics)
-        self.truth = truth
-        self.labels = np.zeros((64,) if truth.dim == 1 else (32, 32))
-        self.policy: Policy | None = None
-
-    def witness(self, query: Query) -> None:
-        super().witness(query)
-        self.labels += spread(query, self.labels.shape)
-
-    def measure(self, policy: Policy, labels: int) -> dict[str, float]:
-        self.policy = policy
-        return super().measure(policy, labels)
-
-    def picture(self) -> Replay | None:
-        if self.policy is None:
-            return None
-        shape, points, axes = canvas_for(self.truth.problem)
-        return Replay(
-            dim=self.task.dim,
-            roc=self.outcome(self.policy.score(self.points.copy()), 0).roc,
-            optimal_roc=self.optimal_roc,
-            eta=self.truth.eta(points).reshape(shape),
-            scores=np.reshape(self.policy.score(points), shape),
-            labels=self.labels,
-            axes=axes,
-        )
+def _final_roc(run: Run) -> Roc:
+    return run.judge.outcome_of(run.policy, run.spent).roc
 
 
 def spread(query: Query, shape: tuple[int, ...]) -> Array:

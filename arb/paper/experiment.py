@@ -9,10 +9,9 @@ from typing import Any, NamedTuple
 import pandas as pd
 from matplotlib.figure import Figure
 
-from arb.api.bench import Specs, prepare
+from arb.api.arguments import Specs
+from arb.api.bench import execute, prepare
 from arb.api.results import Results
-from arb.harness.driver import Listener, carry_out
-from arb.render.terminal import progress_bar
 from arb.render.text import printable
 
 
@@ -31,9 +30,7 @@ class Setup:
 
     def bench(self, policies: Specs, problems: Specs, **settings: Any) -> Results:
         options = {"runs": self.runs, "seed": self.seed, "jobs": self.jobs, "store": self.store}
-        plan, how = prepare(policies, problems, options | settings)
-        with progress_bar(enabled=True) as progress:
-            results = Results(carry_out(plan, how, Listener(lambda note: None, progress)))
+        results = execute(*prepare(policies, problems, options | settings))
         if len(failures := results.failures):
             raise RunsFailed(f"{len(failures)} runs failed; the first: {failures['error'].iloc[0]}")
         return results

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from arb.analysis.curves import bands
 from arb.analysis.leaderboard import RESOLUTION
 from arb.analysis.statistics import mean_interval
-from arb.api.results import Results
+from arb.api.results import Results, analysis_of
 from arb.maths.arrays import Array
 from arb.paper.experiment import Claim, Findings, Setup
 from arb.registry.specs import SpecLike, spec
@@ -68,7 +68,7 @@ class Race:
         )
 
     def log_regret(self, problem: str, policy: str, span: str) -> Array:
-        budgets, regrets = self.results._regrets[problem, policy]
+        budgets, regrets = analysis_of(self.results).losses[problem, policy]
         first, last = self.spans[span]
         kept = regrets[:, (first <= budgets) & (budgets <= last)]
         return np.asarray(np.log(kept.clip(RESOLUTION)).mean(axis=1))
@@ -109,7 +109,7 @@ class Race:
                 shown = numbers[(numbers["problem"] == problem) & numbers["policy"].isin(styles)]
                 shown = shown.assign(label=shown["policy"].str.removesuffix(", tuned"))
                 figures.curves(ax, shown, styles, f"{problem}, {variant}", "regret")
-            facts = self.results._benchmark.facts[problem]
+            facts = analysis_of(self.results).facts[problem]
             pictures.problem(example, np.array(facts["sketch"]), 1, facts["axes"])
             example.set_title(f"η in {problem}, run 0", fontsize="medium")
         figures.policy_legend(figure, axes[0], loc="outside lower center", ncols=4)

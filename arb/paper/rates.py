@@ -42,28 +42,28 @@ def rates(setup: Setup) -> Findings:
     slopes = {str(case): _slopes(rows) for case, rows in numbers.groupby("case", sort=False)}
     numbers = numbers.join(pd.DataFrame(slopes).T, on="case")
 
-    def claim(statement: str, policy: str, too_steep: bool) -> Claim:
+    def claim(statement: str, policy: str, is_upper_bound: bool) -> Claim:
         own = {case: fit for case, fit in slopes.items() if _CASES[case].policy == policy}
         ratios = [fit["slope"] / fit["predicted_slope"] for fit in own.values()]
         line = "{slope:.2f} against {predicted_slope:.2f}; {slope_in_h:.2f} in log I"
-        tests = [x <= 1 + _TOLERANCE if too_steep else x >= 1 - _TOLERANCE for x in ratios]
+        tests = [x <= 1 + _TOLERANCE if is_upper_bound else x >= 1 - _TOLERANCE for x in ratios]
         return Claim(statement, tests, {case: line.format(**fit) for case, fit in own.items()})
 
     claims = [
         claim(
             "Over this range, smooth-rank's labels grow no faster than Theorem 1's bound.",
             "smooth-rank",
-            True,
+            is_upper_bound=True,
         ),
         claim(
             "Nor do those of continuous-smooth-rank outgrow Lemma 3's.",
             "continuous-smooth-rank",
-            True,
+            is_upper_bound=True,
         ),
         claim(
             "Even certified-rank's grow as fast as Theorem 2's lower bound.",
             "certified-rank",
-            False,
+            is_upper_bound=False,
         ),
     ]
     setting = (
@@ -119,7 +119,7 @@ def _draw(numbers: pd.DataFrame) -> Figure:
                 marker=look.marker,
                 ls=look.dash,
                 ms=4,
-                label=label * (ax is by_epsilon),
+                label=label if ax is by_epsilon else "",
             )
     span = numbers["complexity"].agg(["min", "max"])
     by_complexity.plot(span, 1000 * span, color="0.6", lw=0.8, label="1000 times the integral")

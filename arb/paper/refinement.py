@@ -14,7 +14,7 @@ from arb.paper.experiment import Claim, Findings, Setup
 from arb.render.figures import tidy
 from arb.render.palette import looks
 from arb.render.text import number
-from arb.simulation.oracle import Oracle
+from arb.simulation.oracle import CubeOracle
 from arb.simulation.truth import Truth, evaluation_points
 
 _EPSILON = 0.05
@@ -46,7 +46,7 @@ def figure_1(setup: Setup) -> Findings:
 def _to_the_stop(seed: int, run: int) -> pd.DataFrame:
     truth = Truth(problem(f"random-walk:instance={run}", seed))
     ranker = policy("smooth-rank", truth.task(epsilon=_EPSILON), run + seed % 10**9 * 10**6)
-    oracle, x = Oracle(truth, np.random.default_rng([seed, run])), evaluation_points(1)
+    oracle, x = CubeOracle(truth, np.random.default_rng([seed, run])), evaluation_points(1)
     centres_by_side: dict[float, Array] = {}
     while (query := ranker.ask(10**15)) is not None:
         # A side's first query holds every cell that was ever split down to it.

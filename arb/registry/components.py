@@ -2,6 +2,7 @@
 
 import contextlib
 import enum
+import functools
 import inspect
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -11,6 +12,8 @@ from typing import Annotated, Any
 from annotated_types import Ge, MinLen
 
 from arb.contracts.hooks import Factory
+from arb.contracts.roles import PoolPolicy, PoolProblem
+from arb.contracts.traits import Traits
 from arb.errors import InputError
 from arb.registry.parameters import REQUIRED, Parameter, convert_all, parameters_of, resolved
 from arb.registry.plugins import Catalogue, Kind, Plugin
@@ -30,28 +33,45 @@ _INSTANCE = Parameter("instance", Annotated[int, Ge(0)], None)
 
 @dataclass(frozen=True, kw_only=True)
 class Component:
-    kind: Kind
+    """A policy, problem or metric that is ready to be built."""
+
     name: str  # as shown
-    spec: str  # canonical: keys sorted, defaults left out
-    seed_name: str  # the spec without what may differ between machines, such as paths
+    traits: Traits
     factory: Factory
     arguments: dict[str, Any]  # for the factory: those given, and every file as an absolute path
     values: dict[str, Any]  # of every parameter, defaults included
-    instance: int | None
     plugin: Plugin | None
 
-    @property
-    def is_random(self) -> bool:
-        """Whether a problem's factory takes a generator."""
-        arguments = inspect.signature(self.factory).parameters.values()
-        positional = [a for a in arguments if a.kind <= a.POSITIONAL_OR_KEYWORD]
-        return any(a.name == "rng" or a.default is a.empty for a in positional)
+    def declared(self, name: str, default: Any = False) -> Any:
+        return declared(self.factory, name, default)
 
-    def trait(self, name: str, default: Any = False) -> Any:
-        """A class attribute such as `stops`, also behind a partial or an annotated function."""
-        factory = getattr(self.factory, "func", self.factory)
-        product = resolved(inspect.signature(factory).return_annotation, factory)
-        return getattr(factory, name, getattr(product, name, default))
+    def open(self) -> Factory:
+        return functools.partial(self.factory, **self.arguments)
+
+    def supports(self, task: object) -> bool:
+        supports = self.declared("supports", None)
+        return supports is None or bool(supports(task))
+
+
+def product_of(factory: Factory) -> type:
+    """The class that a factory makes: itself, or what its return annotation names, or `object`."""
+    factory = getattr(factory, "func", factory)  # behind a partial
+    if isinstance(factory, type):
+        return factory
+    product = resolved(inspect.signature(factory).return_annotation, factory)
+    return product if isinstance(product, type) and product is not REQUIRED else object
+
+
+def declared(factory: Factory, name: str, default: Any = False) -> Any:
+    """An attribute such as `stops`, of the factory or of the class that it makes."""
+    own = getattr(factory, "func", factory)
+    return getattr(own, name, getattr(product_of(factory), name, default))
+
+
+def takes_a_generator(factory: Factory) -> bool:
+    arguments = inspect.signature(factory).parameters.values()
+    positional = [a for a in arguments if a.kind <= a.POSITIONAL_OR_KEYWORD]
+    return any(a.name == "rng" or a.default is a.empty for a in positional)
 
 
 def resolve(
@@ -110,15 +130,23 @@ def _component(kind: Kind, spec: Spec, catalogue: Catalogue, folder: Path) -> Co
     portable = {
         key: "" if files_in(value) else as_text(value) or "" for key, value in changed.items()
     }
-    return Component(
+    is_for_pools = issubclass(product_of(factory), PoolPolicy | PoolProblem)
+    traits = Traits(
         kind=kind,
-        name=alias or text,
         spec=text,
         seed_name=canonical(base, portable),
+        instance=instance,
+        is_random=takes_a_generator(factory),
+        on_pools=is_for_pools or bool(declared(factory, "supports_pools")),
+        needs_budget=bool(declared(factory, "needs_budget")),
+        higher_is_better=bool(declared(factory, "higher_is_better")),
+    )
+    return Component(
+        name=alias or text,
+        traits=traits,
         factory=factory,
         arguments=arguments,
         values=values,
-        instance=instance,
         plugin=plugin,
     )
 

@@ -15,6 +15,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 import numpy as np
 import pydantic
 
+from arb.contracts import roles
 from arb.contracts.hooks import Factory
 from arb.errors import InputError, unknown
 from arb.registry.specs import Typed
@@ -113,11 +114,12 @@ def resolved(annotation: Any, factory: Factory) -> Any:
     owner = getattr(factory, "func", factory)
     function = owner.__init__ if isinstance(owner, type) else owner  # type: ignore[misc]
     module = sys.modules.get(owner.__module__)
+    # arb's own roles are understood even where they were imported only for type checkers.
+    names = vars(roles) | {"arb": roles}
+    names |= getattr(module, "__dict__", {}) | getattr(function, "__globals__", {})
     try:
-        return eval(
-            annotation, getattr(module, "__dict__", {}) | getattr(function, "__globals__", {})
-        )
-    except Exception:  # such as a name imported only for type checkers
+        return eval(annotation, names)
+    except Exception:
         return REQUIRED
 
 

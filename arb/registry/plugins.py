@@ -13,7 +13,7 @@ from typing import Any, Literal, TypeAlias
 import pluggy
 
 from arb.contracts.hooks import Hooks
-from arb.errors import ContractError, InputError, summary, unknown
+from arb.errors import ContractError, InputError, UnavailableError, summary, unknown
 from arb.registry.sources import PluginFile
 
 Kind: TypeAlias = Literal["policy", "problem", "metric", "suite"]
@@ -67,7 +67,10 @@ class Catalogue:
         if len(claimants) > 1:
             raise InputError(self._clash(kind, name))
         if not claimants:
-            raise InputError(self.absence(kind, name, self.names(kind)))
+            # A plugin that did not load may be the one that has the name.
+            is_certain = not any(plugin.error for plugin in self.plugins)
+            error = UnavailableError if is_certain else InputError
+            raise error(self.absence(kind, name, self.names(kind)))
         return claimants[0].provides[kind][name], claimants[0]
 
     def absence(self, what: str, name: str, known: list[str]) -> str:

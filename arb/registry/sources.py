@@ -50,6 +50,13 @@ def package_digest(name: str) -> str | None:
     return None
 
 
+def module_digest(module: types.ModuleType) -> str:
+    """A digest of every file of a package or module that has been imported from disk."""
+    if (found := package_digest(module.__name__)) is None:
+        raise FileNotFoundError(f"the code of {module.__name__} is not on disk")
+    return found
+
+
 def is_importable(factory: Any) -> bool:
     """Whether a file wholly defines a class or function, as it does not a closure."""
     module = sys.modules.get(getattr(factory, "__module__", "__main__"))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from arb.contracts.kinds import CUBE, Kind
 from arb.contracts.records import Settings
 from arb.errors import InputError
 from arb.registry.parameters import Parameter, convert_all, parameters_of
@@ -29,14 +30,14 @@ class Suite:
     metrics: list[str]
     chosen: dict[str, Any]  # the settings that the file gives
 
-    def settings(self, overrides: Mapping[str, Any]) -> Settings:
+    def settings(self, overrides: Mapping[str, Any], kind: Kind = CUBE) -> Settings:
         overrides = convert_all(SETTINGS, overrides)
         chosen: dict[str, Any] = {"regime": "budget"} | self.chosen
         regime = overrides.get("regime", chosen["regime"])
         if regime != chosen["regime"]:
             # A budget and an epsilon that suit one regime are useless in the other.
             chosen = {key: chosen[key] for key in chosen.keys() - _CONFIDENCE_DEFAULTS.keys()}
-        defaults = _CONFIDENCE_DEFAULTS if regime == "confidence" else {}
+        defaults = _CONFIDENCE_DEFAULTS if regime == "confidence" else {"budget": kind.budget}
         return Settings(**(defaults | chosen | overrides))
 
 

@@ -19,6 +19,8 @@ from arb.render.text import wrapped
 
 Looks = Mapping[str, Look]
 
+_SHARES = ("auc", "tpr", "average-precision")  # best near 1, which a logarithm would squeeze
+
 
 def literal(text: str, width: int = 42) -> str:
     """Users' text, wrapped, and never read as mathematics."""
@@ -40,7 +42,7 @@ def drawable(bands: pd.DataFrame, metric: str) -> tuple[pd.DataFrame, bool]:
     floor, ceiling = least / 3, 3 * most
     if metric == "regret":
         floor, ceiling = np.clip([floor, ceiling], RESOLUTION, 1)
-    elif not 0 < 10 * least < most:
+    elif not 0 < 10 * least < most or metric in _SHARES:
         return bands, False
     return bands.assign(**{c: bands[c].clip(floor, ceiling) for c in ("mean", "low", "high")}), True
 
@@ -96,7 +98,7 @@ def stops(ax: Axes, runs: pd.DataFrame, looks: Looks, problem: str) -> None:
     ax.set_xlim(10 ** math.floor(decades.min() - 0.05), 10 ** math.ceil(decades.max() + 0.05))
     ax.xaxis.set_minor_locator(LogLocator(subs="all"))
     ax.xaxis.set_minor_formatter(NullFormatter())
-    censored = " (open arrows did not stop)" * bool((runs["status"] != "stopped").any())
+    censored = "" if (runs["status"] == "stopped").all() else " (open arrows did not stop)"
     tidy(ax, problem, "labels at the stop" + censored, "")
 
 

@@ -18,6 +18,13 @@ _RESERVED = {
     "passive-multiscale": "#999933",
     "continuous-smooth-rank": "#882255",
 }
+# Pools never share a figure with the cube, so each borrows the look of its counterpart there.
+_COUNTERPARTS = {
+    "pool-rank": "smooth-rank",
+    "pool-random": "passive-kernel",
+    "pool-uncertainty": "passive-histogram",
+    "pool-top": "adaptive-rank",
+}
 _FREE = ("#000000", "#117733", "#CC6677", "#AA4499", "#44AA99", "#663333")
 _MARKERS = "osD^vXP<>h"  # for print without colour
 _DASHES = ("dashed", "dotted", "dashdot")
@@ -35,6 +42,7 @@ def looks(policies: Iterable[str]) -> dict[str, Look]:
         name: Look(colour, marker, "solid")
         for (name, colour), marker in zip(_RESERVED.items(), _MARKERS, strict=True)
     }
+    chosen |= {name: chosen[counterpart] for name, counterpart in _COUNTERPARTS.items()}
     free: list[int] = []
     for number, name in enumerate(sorted(set(policies) - set(chosen))):
         free = free or list(range(len(_FREE)))

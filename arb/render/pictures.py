@@ -5,8 +5,8 @@ from matplotlib.axes import Axes
 
 from arb.contracts.records import Replay
 from arb.maths.arrays import Array
-from arb.maths.roc import widest_gap
-from arb.render.figures import literal, tidy
+from arb.maths.roc import Roc, widest_gap
+from arb.render.figures import Looks, literal, tidy
 from arb.render.text import number
 
 Features = list[tuple[str, list[float]]]  # names, and the values at evenly spaced ticks
@@ -20,7 +20,7 @@ def problem(ax: Axes, eta: Array, dim: int, features: Features) -> None:
         ax.set_xlim(0, 1)
         tidy(ax, "", "$x$", "η")
     else:
-        _heatmap(ax, eta, "η", "middle slice" * (dim > 2))
+        _heatmap(ax, eta, "η", "middle slice" if dim > 2 else "")
     _in_units(ax, features)
 
 
@@ -29,8 +29,7 @@ def roc(ax: Axes, run: Replay, colour: str) -> None:
         (run.optimal_roc, {"color": "black", "label": "optimal", "linewidth": 1}),
         (run.roc, {"color": colour, "label": "ranking", "linewidth": 1.5}),
     ):
-        kept = np.linspace(0, len(curve.fpr) - 1, _MOST_CORNERS).round().astype(int)
-        ax.plot(curve.fpr[kept], curve.tpr[kept], **style)  # type: ignore[arg-type]
+        ax.plot(*_thinned(curve), **style)  # type: ignore[arg-type]
     fpr, gap = widest_gap(run.roc, run.optimal_roc)
     top = run.optimal_roc.tpr_at(fpr)
     ax.plot([fpr, fpr], [top - gap, top], color="black", linewidth=2, solid_capstyle="butt")
@@ -46,23 +45,29 @@ def roc(ax: Axes, run: Replay, colour: str) -> None:
     tidy(ax, "ROC curve", "false-positive rate", "true-positive rate")
 
 
+def held_out_roc(ax: Axes, curves: dict[str, Roc], looks: Looks, title: str) -> None:
+    ax.plot([0, 1], [0, 1], color="0.7", linewidth=0.8)
+    for policy, curve in curves.items():
+        look, label = looks[policy], literal(f"{policy} (AUC {curve.auc:.3f})")
+        ax.plot(*_thinned(curve), color=look.colour, ls=look.dash, lw=1.4, label=label)
+    ax.legend(frameon=False, loc="lower right", fontsize="small")
+    ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
+    tidy(ax, f"Held-out ROC curves on {title}", "false-positive rate", "true-positive rate")
+
+
 def scores(ax: Axes, run: Replay, colour: str) -> None:
     x = _middles(run.eta)
     if run.dim > 1:
-        _heatmap(
-            ax, run.scores, "score", "Scores, with contours of η" + ", middle slice" * (run.dim > 2)
-        )
+        where = ", middle slice" if run.dim > 2 else ""
+        _heatmap(ax, run.scores, "score", f"Scores, with contours of η{where}")
         if np.ptp(run.eta) > 1e-9:
             ax.contour(x, x, run.eta.T, levels=5, colors="white", linewidths=0.7)
         _in_units(ax, run.axes)
         return
     lines = ax.plot(x, run.eta, color="black", linewidth=1, label="η")
     # Only the scores' order counts, so they get their own axis unless they estimate eta.
-    own = (
-        ax
-        if abs(run.scores.mean() - run.eta.mean()) < 0.2 and np.ptp(run.scores) <= 1
-        else ax.twinx()
-    )
+    estimates_eta = abs(run.scores.mean() - run.eta.mean()) < 0.2 and np.ptp(run.scores) <= 1
+    own = ax if estimates_eta else ax.twinx()
     lines += own.plot(x, run.scores, color=colour, linewidth=1.3, label="score")
     if own is not ax:
         own.set_ylabel("score", color=colour)
@@ -84,6 +89,11 @@ def labels(ax: Axes, run: Replay, colour: str) -> None:
     ax.set_xlim(0, 1)
     tidy(ax, "Where the labels went", "$x$", f"labels in each of {len(run.labels)} bins")
     _in_units(ax, run.axes)
+
+
+def _thinned(curve: Roc) -> Roc:
+    kept = np.unique(np.linspace(0, len(curve.fpr) - 1, _MOST_CORNERS).round().astype(int))
+    return Roc(curve.fpr[kept], curve.tpr[kept])
 
 
 def _in_units(ax: Axes, features: Features) -> None:

@@ -47,6 +47,7 @@ def as_html(contents: Contents) -> str:
     palette = looks(entry.name for entry in manifest.policies)
     failures = contents.failures.groupby(["policy", "status", "error"], sort=False)
     chances = {(row["policy"], row["rival"]): row for row in contents.pairwise.to_dict("records")}
+    drawn = [] if manifest.on_pools else list(contents.facts.items())[:_MOST_PICTURES]
     return environment.get_template("report.html").render(
         vars(contents),
         settings=asdict(manifest.settings),
@@ -58,9 +59,7 @@ def as_html(contents: Contents) -> str:
         ],
         chances=chances,
         curves=_curves(contents.bands, palette),
-        pictures={
-            name: _picture(facts) for name, facts in list(contents.facts.items())[:_MOST_PICTURES]
-        },
+        pictures={name: _picture(facts) for name, facts in drawn},
         errors=[runs.to_dict("records") for _, runs in failures][:_MOST_FAILURES],
         error_kinds=failures.ngroups,
         origins=_origins(contents.provenance),

@@ -32,7 +32,7 @@ class Table:
     @property
     def shown(self) -> pd.DataFrame:
         unused = "note" in self.cells and not self.cells["note"].any()
-        return self.cells.drop(columns=["note"] * unused)
+        return self.cells.drop(columns="note") if unused else self.cells
 
     @property
     def grouped(self) -> bool:
@@ -42,7 +42,7 @@ class Table:
         rows = self.shown
         parts = rows.groupby("problem", sort=False) if self.grouped else [("", rows)]
         for problem, part in parts:
-            records = part.drop(columns=["problem"] * self.grouped).to_dict("records")
+            records = (part.drop(columns="problem") if self.grouped else part).to_dict("records")
             yield str(problem), [{str(k): v for k, v in row.items()} for row in records]
 
 
@@ -64,12 +64,10 @@ def for_terminal(tables: list[Table]) -> RenderableType:
                 if row.get("note"):
                     row["policy"] += f"\n ({row['note']})"
                 grid.add_row(*(plain(row[n]) for n in names), style="bold" if _leads(row) else None)
-            parts += [
-                "",
-                *[plain("\n ".join(wrapped(problem, 78)), "bold cyan")] * bool(problem),
-                grid,
-            ]
-        parts += ["", plain(table.legend, "dim")] * bool(table.legend)
+            heading = plain("\n ".join(wrapped(problem, 78)), "bold cyan")
+            parts += ["", heading, grid] if problem else ["", grid]
+        if table.legend:
+            parts += ["", plain(table.legend, "dim")]
     return Group(*parts[1:])
 
 
@@ -113,7 +111,7 @@ def as_latex(table: Table) -> str:
         r"\toprule",
         " & ".join(map(for_latex, names)) + r" \\",
     ]
-    lines = [f"% {for_latex(table.title)}. {for_latex(table.legend)}"] * bool(table.title)
+    lines = [f"% {for_latex(table.title)}. {for_latex(table.legend)}"] if table.title else []
     for page in pages:
         lines += [*top, *page, r"\bottomrule", r"\end{tabular}", ""]
     return "\n".join(lines)

@@ -28,7 +28,26 @@ def number(value: float, digits: int = 3) -> str:
     exponent = math.floor(math.log10(abs(float(f"{value:.{digits - 1}e}"))))
     if -5 <= exponent < 6:
         return f"{value:.{max(digits - 1 - exponent, 0)}f}"
-    return re.sub(r"e\+?(-?)0*", r"e\1", f"{value:.{max(digits - 1, 2 * (exponent > 0))}e}")
+    decimals = max(digits - 1, 2) if exponent > 0 else digits - 1
+    return re.sub(r"e\+?(-?)0*", r"e\1", f"{value:.{decimals}e}")
+
+
+def interval(low: float, high: float, digits: int = 3) -> str:
+    if math.isnan(low) or (low == 0 and high == math.inf):
+        return ""
+    if high == math.inf:
+        return f">= {number(low, digits)}"
+    return f"{number(low, digits)} to {number(high, digits)}"
+
+
+def bounded(value: float, bound: str, digits: int = 2) -> str:
+    """A value that may be only a bound; or, where there is no value, the reason."""
+    signs = {"": "", "at least": ">= ", "at most": "<= "}
+    return signs[bound] + number(value, digits) if bound in signs else cell(bound)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def cell(value: Any) -> str:

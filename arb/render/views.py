@@ -7,50 +7,54 @@ from typing import Any
 import pandas as pd
 
 from arb.analysis.overall import FLOOR
+from arb.contracts.kinds import POOL
 from arb.contracts.records import Manifest
 from arb.maths.arrays import Array
 from arb.render.tables import Table
-from arb.render.text import cell, number
+from arb.render.text import bounded, cell, counted, interval, number
 
 Row = Mapping[Hashable, Any]
 
 _RANK = "Rank: 1 + the number of policies that are significantly better (paired tests, Holm, 5%)."
-_SIGNS = {"": "", "at least": ">= ", "at most": "<= "}
 
 
 def leaderboard(board: pd.DataFrame, manifest: Manifest) -> Table:
-    metric, budget = board.iloc[0][["metric", "budget"]] if len(board) else ("regret", 0)
-    settings, at_stop = manifest.settings, "verdict" in board
+    metric, budget = manifest.kind.primary, manifest.settings.budget
+    if len(board):
+        metric, budget = board.iloc[0][["metric", "budget"]]
+    at_stop = "verdict" in board
+    digits = 4 if manifest.on_pools else 3  # good AUCs differ in their third digit
 
     def cells(row: Row) -> dict[str, str]:
         counts = {"not stopped": row["censored"]} if at_stop else {"stopped early": row["stopped"]}
-        return (
-            _standing(row)
-            | {"mean": number(row["mean"]), "95% interval": _interval(row["low"], row["high"])}
-            | {"n": str(row["n"]), "time": _duration(row["seconds"]), "note": _lacks(row, counts)}
-        )
+        return _standing(row) | {
+            "mean": number(row["mean"], digits),
+            "95% interval": interval(row["low"], row["high"], digits),
+            "n": str(row["n"]),
+            "time": _duration(row["seconds"]),
+            "note": _lacks(row, counts),
+        }
 
     higher = any(entry.name == metric and entry.higher_is_better for entry in manifest.metrics)
     when = "at the stop" if at_stop else f"after {budget:,} labels"
     better = "higher" if higher else "lower"
-    title = f"Mean {metric} {when} ({better} is better; seed {settings.seed})"
-    lacking = " A policy that lacks runs has no rank, and its mean may flatter it."
+    title = f"Mean {metric} {when} ({better} is better; seed {manifest.settings.seed})"
     legend = "Rank: by labels at the stop." if at_stop else _RANK
-    legend += lacking * bool(board["rank"].isna().any())
+    if board["rank"].isna().any():
+        legend += " A policy that lacks runs has no rank, and its mean may flatter it."
     return _table(title, board, cells, legend + " Time: the policy's own, per run.")
 
 
 def stops(board: pd.DataFrame, manifest: Manifest) -> Table:
     def cells(row: Row) -> dict[str, str]:
-        at_least = 2 * row["censored"] >= row["n"] > 0
-        note = _lacks(row, {"censored": row["censored"]})
+        bound = "at least" if 2 * row["censored"] >= row["n"] > 0 else ""
+        notes = ["breaks its promise"] if row["verdict"] == "broken" else []
+        notes += filter(None, [_lacks(row, {"censored": row["censored"]})])
         return _standing(row) | {
-            "median": _bounded(row["labels"], "at least" * at_least, digits=3),
-            "95% interval": _interval(row["labels_low"], row["labels_high"]),
+            "median": bounded(row["labels"], bound, digits=3),
+            "95% interval": interval(row["labels_low"], row["labels_high"]),
             "per H": number(row["labels_per_complexity"], 2),
-            "note": ", ".join(
-                filter(None, ["breaks its promise" * (row["verdict"] == "broken"), note])
-            ),
+            "note": ", ".join(notes),
         }
 
     legend = (
@@ -72,9 +76,9 @@ def audit(board: pd.DataFrame, manifest: Manifest) -> Table:
             "policy": row["policy"],
             "regret": number(row["mean"], 2),
             "misses": f"{row['over_epsilon']}/{settings.runs}",
-            "95% interval": _interval(row["miss_low"], row["miss_high"], digits=2),
+            "95% interval": interval(row["miss_low"], row["miss_high"], digits=2),
             "promise": row["verdict"],
-            "note": "outside its assumptions" * bool(row["outside_assumptions"]),
+            "note": "outside its assumptions" if row["outside_assumptions"] else "",
         }
 
     legend = (
@@ -99,7 +103,7 @@ def leaderboards(boards: list[pd.DataFrame], manifest: Manifest) -> list[Table]:
 
 def overall(frame: pd.DataFrame, manifest: Manifest, budgets: Array | None) -> Table:
     """`budgets` are those scored, or None where the score is of labels at the stop."""
-    reference, problems = frame["reference"].iloc[0], len(manifest.problems)
+    references, problems = frame["reference"].dropna().unique(), len(manifest.problems)
 
     def cells(row: Row) -> dict[str, str]:
         note = _lacks(row, {})
@@ -108,35 +112,41 @@ def overall(frame: pd.DataFrame, manifest: Manifest, budgets: Array | None) -> T
                 note = note or f"{what} on {row[fault]} of {problems}"
         if row["problems"] < problems:
             note = note or f"comparable on {row['problems']} of {problems} problems"
-        saving = _bounded(row["saving"], row["saving_bound"])
-        interval = _interval(row["saving_low"], row["saving_high"], digits=2)
-        if interval and not row["saving_bound"]:
-            saving += f" ({interval})"
-        return (
-            {"rank": cell(row["rank"]) or "-", "policy": row["policy"]}
-            | {"score": number(row["score"]), "95% interval": _interval(row["low"], row["high"])}
-            | ({"saving": saving} if reference else {})
-            | {"note": note}
-        )
+        shown = {
+            "rank": cell(row["rank"]) or "-",
+            "policy": row["policy"],
+            "score": number(row["score"]),
+            "95% interval": interval(row["low"], row["high"]),
+        }
+        if len(references):
+            shown["saving"] = bounded(row["saving"], row["saving_bound"])
+            spread = interval(row["saving_low"], row["saving_high"], digits=2)
+            if spread and not row["saving_bound"]:
+                shown["saving"] += f" ({spread})"
+        return shown | {"note": note}
 
     if budgets is None:
         legend = "Score: the geometric mean, over problems, of mean labels spent."
     else:
         span = " to ".join(dict.fromkeys(f"{end:,.0f}" for end in [*budgets[:1], *budgets[-1:]]))
+        loss = "1 - mean AUC" if manifest.on_pools else f"mean regret (at least {FLOOR:g})"
         legend = (
-            f"Score: the geometric mean of mean regret (at least {FLOOR:g}) over the problems, "
+            f"Score: the geometric mean of {loss} over the problems, "
             f"at {span or 'any number of'} labels; lower is better."
         )
-    if reference:
-        legend += f" Saving: how many times fewer labels than {reference} reach the same regret."
-    return _table(f"Overall, on {problems} problem{'s' * (problems > 1)}", frame, cells, legend)
+    if len(references):
+        legend += (
+            f" Saving: how many times fewer labels than {_reference(frame)} "
+            f"reach the same {_measure(manifest)}."
+        )
+    return _table(f"Overall, on {counted(problems, 'problem')}", frame, cells, legend)
 
 
 def pairwise(frame: pd.DataFrame) -> Table:
     def cells(row: Row) -> dict[str, str]:
-        interval = "" if math.isnan(row["low"]) else f"{row['low']:.2f} to {row['high']:.2f}"
+        spread = "" if math.isnan(row["low"]) else f"{row['low']:.2f} to {row['high']:.2f}"
         names = {"policy": row["policy"], "rival": row["rival"]}
-        return names | {"probability": f"{row['probability']:.2f}", "95% interval": interval}
+        return names | {"probability": f"{row['probability']:.2f}", "95% interval": spread}
 
     legend = "On the same instance of a problem drawn at random. A tie counts half."
     return _table("The probability that a policy beats a rival", frame, cells, legend)
@@ -152,36 +162,38 @@ def paired_tests(frame: pd.DataFrame) -> Table:
     return _table(f"Paired tests of {metric}", frame, cells, legend)
 
 
-def efficiency(frame: pd.DataFrame, reference: str) -> Table:
+def efficiency(frame: pd.DataFrame, manifest: Manifest) -> Table:
+    is_averaged = manifest.on_pools and frame["target"].isna().all()
+    measure, reference = _measure(manifest), _reference(frame)
+
     def cells(row: Row) -> dict[str, str]:
-        return {
-            "problem": row["problem"],
-            "policy": row["policy"],
-            "regret": number(row["target"]),
-            "saving": _bounded(row["saving"], row["bound"]),
-            "95% interval": _interval(row["low"], row["high"], digits=2),
+        shown = {"problem": row["problem"], "policy": row["policy"]}
+        if not is_averaged:
+            shown[measure] = number(row["target"])
+        return shown | {
+            "saving": bounded(row["saving"], row["bound"]),
+            "95% interval": interval(row["low"], row["high"], digits=2),
         }
 
+    level = "the same AUC, on average from 100 labels on," if is_averaged else f"that {measure}"
     legend = (
-        f"A saving of 3 reaches that regret with 3 times fewer labels than {reference}; "
+        f"A saving of 3 reaches {level} with 3 times fewer labels than {reference}; "
         "0.5 needs twice as many. <= and >= mark a count outside the checkpoints."
     )
     return _table(f"Label efficiency against {reference}", frame, cells, legend)
 
 
-def labels_to_reach(frame: pd.DataFrame) -> Table:
+def labels_to_reach(frame: pd.DataFrame, manifest: Manifest) -> Table:
     def cells(row: Row) -> dict[str, str]:
         return {
             "problem": row["problem"],
             "policy": row["policy"],
-            "labels": _bounded(row["labels"], row["bound"], digits=1),
-            "95% interval": _interval(row["low"], row["high"], digits=1),
+            "labels": bounded(row["labels"], row["bound"], digits=1),
+            "95% interval": interval(row["low"], row["high"], digits=1),
         }
 
-    legend = ">= marks a target that was not reached within the budget."
-    return _table(
-        f"Labels to reach a mean regret of {frame['target'].iloc[0]:g}", frame, cells, legend
-    )
+    title = f"Labels to reach a mean {_measure(manifest)} of {frame['target'].iloc[0]:g}"
+    return _table(title, frame, cells, ">= marks a target that was not reached within the budget.")
 
 
 def failure_lines(failures: pd.DataFrame, most: int = 10) -> list[str]:
@@ -191,10 +203,12 @@ def failure_lines(failures: pd.DataFrame, most: int = 10) -> list[str]:
         first, count = runs.iloc[0], len(runs)
         what = "timed out" if status == "timeout" else "failed"
         lines.append(
-            f"{policy}: {count} run{'s' * (count > 1)} {what}, "
+            f"{policy}: {counted(count, 'run')} {what}, "
             f"first run {first['run']} on {first['problem']}: {first['error']}"
         )
-    return lines[:most] + [f"... and {len(lines) - most} more"] * (len(lines) > most)
+    if len(lines) > most:
+        lines[most:] = [f"... and {len(lines) - most} more"]
+    return lines
 
 
 def _table(
@@ -210,16 +224,15 @@ def _standing(row: Row) -> dict[str, str]:
     return {"problem": row["problem"], "rank": cell(row["rank"]) or "-", "policy": row["policy"]}
 
 
-def _interval(low: float, high: float, digits: int = 3) -> str:
-    if math.isnan(low) or (low == 0 and high == math.inf):
-        return ""
-    if high == math.inf:
-        return f">= {number(low, digits)}"
-    return f"{number(low, digits)} to {number(high, digits)}"
+def _measure(manifest: Manifest) -> str:
+    return "AUC" if manifest.on_pools else "regret"
 
 
-def _bounded(value: float, bound: str, digits: int = 2) -> str:
-    return _SIGNS[bound] + number(value, digits) if bound in _SIGNS else cell(bound)
+def _reference(frame: pd.DataFrame) -> str:
+    names = frame["reference"].dropna().unique()
+    if len(names) > 1:
+        return f"{POOL.reference} with the same learner"
+    return str(names[0]) if len(names) else "the reference"
 
 
 def _duration(seconds: float) -> str:

@@ -1,53 +1,67 @@
 """Measuring a policy as it stands."""
 
+import copy
 import math
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from arb.contracts.data import Outcome, Query, Task
-from arb.contracts.roles import Metric, Policy
+from arb.contracts.data import Outcome, PoolTask, Task
+from arb.contracts.roles import Metric, Policy, PoolPolicy
 from arb.errors import ContractError
-from arb.maths.roc import roc
+from arb.maths.arrays import Array
+from arb.maths.roc import Roc, roc
 from arb.simulation.blame import Blame
-from arb.simulation.truth import Truth, evaluation_points, finite_vector, frozen
+from arb.simulation.truth import finite_vector
 
 
 class Judge:
-    def __init__(self, truth: Truth, task: Task, metrics: Mapping[str, Metric]) -> None:
-        self.task, self.metrics = task, metrics
-        self.points = evaluation_points(truth.dim)
-        self.eta, self.optimal_roc = truth.evaluation_eta, truth.optimal_roc
-        self.keeps_queries = any(getattr(m, "needs_queries", False) for m in metrics.values())
-        self.queries: list[Query] = []
+    """Scores `points` with a policy, and compares the ranking with their `targets`."""
 
-    def witness(self, query: Query) -> None:
+    def __init__(
+        self, task: Task | PoolTask, points: Array, targets: Array, metrics: Mapping[str, Metric]
+    ) -> None:
+        self.task, self.points, self.targets, self.metrics = task, points, targets, metrics
+        self.optimal_roc = _read_only(roc(targets, targets))
+        self.keeps_queries = any(getattr(m, "needs_queries", False) for m in metrics.values())
+        self.queries: list[Any] = []
+
+    def witness(self, request: Any) -> None:
         if self.keeps_queries:
-            self.queries.append(query)
+            self.queries.append(copy.copy(request))  # a pool policy may write to its array
 
     def outcome(self, scores: Any, labels: int) -> Outcome:
         scores = finite_vector("score", scores, len(self.points))
         scores.flags.writeable = False
         return Outcome(
-            task=self.task,
+            task=self.task,  # type: ignore[arg-type]
             points=self.points,
-            eta=self.eta,
+            eta=self.targets,
             scores=scores,
-            roc=frozen(roc(self.eta, scores)),
+            roc=_read_only(roc(self.targets, scores)),
             optimal_roc=self.optimal_roc,
             labels=labels,
             queries=tuple(self.queries) if self.keeps_queries else None,
         )
 
-    def measure(self, policy: Policy, labels: int) -> dict[str, float]:
+    def outcome_of(self, policy: Policy | PoolPolicy, labels: int) -> Outcome:
+        return self.outcome(policy.score(self.points.copy()), labels)
+
+    def measure(self, policy: Policy | PoolPolicy, labels: int) -> dict[str, float]:
         """A row of the curve: the labels spent, the metrics and the diagnostics."""
-        outcome = self.outcome(policy.score(self.points.copy()), labels)
+        outcome = self.outcome_of(policy, labels)
         row: dict[str, float] = {"labels": labels}
         for name, metric in self.metrics.items():
             with Blame(f"metric {name}"):
                 row[name] = metric_value(metric, outcome)
         return row | _diagnostics(policy)
+
+
+def _read_only(curve: Roc) -> Roc:
+    """The curve, safe to share between metrics."""
+    curve.fpr.flags.writeable = curve.tpr.flags.writeable = False
+    return curve
 
 
 def metric_value(metric: Metric, outcome: Outcome) -> float:
@@ -57,7 +71,7 @@ def metric_value(metric: Metric, outcome: Outcome) -> float:
     return value
 
 
-def _diagnostics(policy: Policy) -> dict[str, float]:
+def _diagnostics(policy: Policy | PoolPolicy) -> dict[str, float]:
     given: object = getattr(policy, "diagnostics", dict)()
     if not isinstance(given, Mapping):
         raise ContractError(f"diagnostics must return a dict, not a {type(given).__name__}")

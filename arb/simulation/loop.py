@@ -3,15 +3,29 @@
 import itertools
 import json
 import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from time import perf_counter
+from typing import Any, Protocol
 
-from arb.contracts.data import Query
 from arb.contracts.records import Record, Status
-from arb.contracts.roles import Policy
 from arb.simulation.blame import Blame
 from arb.simulation.judge import Judge
-from arb.simulation.oracle import Oracle, check_query
-from arb.simulation.promises import audit_facts
+
+
+class Oracle(Protocol):
+    """Sells labels. A request is a query on the cube, and an array of row indices on a pool."""
+
+    @property
+    def is_exhausted(self) -> bool: ...
+
+    def ask(self, policy: Any, limit: int, /) -> Any:
+        """The policy's next request, or None if it stops."""
+
+    def price(self, request: Any, /) -> int:
+        """The number of labels requested."""
+
+    def answer(self, request: Any, /) -> Any: ...
 
 
 def checkpoints(budget: int) -> list[int]:
@@ -20,37 +34,43 @@ def checkpoints(budget: int) -> list[int]:
     return [*itertools.takewhile(lambda labels: labels < budget, spaced), budget]
 
 
+@dataclass
 class Run:
     """The exchange between a policy and an oracle, which can be paused at any checkpoint."""
 
-    def __init__(self, policy: Policy, oracle: Oracle, judge: Judge, budget: int, problem: str):
-        self.policy, self.oracle, self.judge, self.budget = policy, oracle, judge, budget
-        self.problem_at_fault = Blame(f"problem {problem}")
-        self.spent, self.seconds = 0, 0.0
-        self.ended: Status | None = None
-        self.waiting: Query | None = None  # asked for, but it reaches past the checkpoint
+    policy: Any
+    oracle: Oracle
+    judge: Judge
+    budget: int
+    blame_problem: Blame
+    on_request: Callable[[Any], None] = lambda request: None
+    seconds: float = 0  # spent in the policy
+    spent: int = 0
+    ended: Status | None = None
+    waiting: Any = None  # a request that reaches past the checkpoint
 
     def advance(self, checkpoint: int) -> None:
         while self.spent < checkpoint and not self.ended:
-            started = perf_counter()
-            query = self.waiting or self.policy.ask(checkpoint - self.spent)
-            self.seconds += perf_counter() - started
-            if query is None:
+            request, self.waiting = self.waiting, None
+            if request is None:
+                request = self._timed(self.oracle.ask, self.policy, checkpoint - self.spent)
+            if request is None:
                 self.ended = "stopped" if getattr(self.policy, "certified", True) else "capped"
                 return
-            total = self.spent + check_query(query, self.oracle.truth.dim)
+            total = self.spent + self.oracle.price(request)
             if total > checkpoint:
-                self.waiting, self.ended = query, "budget" if total > self.budget else None
+                self.waiting, self.ended = request, "budget" if total > self.budget else None
                 return
-            with self.problem_at_fault:
-                labels = self.oracle.answer(query)
-            self.spent, self.waiting = total, None
-            self.judge.witness(query)
-            started = perf_counter()
-            self.policy.tell(query, labels)
-            self.seconds += perf_counter() - started
+            with self.blame_problem:
+                labels = self.oracle.answer(request)
+            self.spent = total
+            self.judge.witness(request)
+            self.on_request(request)
+            self._timed(self.policy.tell, request, labels)
+            if self.oracle.is_exhausted:
+                self.ended = "budget"
 
-    def finish(self, stops: list[int]) -> Record:
+    def finish(self, stops: Iterable[int]) -> Record:
         """Run through the checkpoints `stops`. A run that has ended keeps its last values."""
         rows: list[dict[str, float]] = []
         for checkpoint in stops:
@@ -60,13 +80,16 @@ class Run:
             rows.append({"budget": checkpoint} | latest)
         columns = dict.fromkeys(name for row in rows for name in row)
         curve = {name: [row.get(name, math.nan) for row in rows] for name in columns}
-        facts = audit_facts(
-            self.policy, self.oracle.truth, self.judge.task.epsilon, self.ended == "stopped"
-        )
         return Record(
             status=self.ended or "budget",
             labels=self.spent,
             seconds=self.seconds,
-            metrics={name: latest[name] for name in self.judge.metrics} | facts,
+            metrics={name: latest[name] for name in self.judge.metrics},
             curve=json.dumps(curve, separators=(",", ":")),
         )
+
+    def _timed(self, method: Callable[..., Any], *arguments: Any) -> Any:
+        started = perf_counter()
+        result = method(*arguments)
+        self.seconds += perf_counter() - started
+        return result

@@ -1,34 +1,41 @@
-"""Answers to counted queries. Each is exact in distribution."""
+"""The oracle of the cube. Its answer to a counted query is exact in distribution."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
 from arb.contracts.data import Labels, Query
+from arb.contracts.roles import Policy
 from arb.errors import ContractError
 from arb.maths.arrays import Array
 from arb.simulation.truth import Truth
 
 MAX_VALUES = 10**8
-_CHUNK = 2**16
+_CHUNK = 2**16  # labels drawn singly at a time, which bounds the memory
 
 
-def check_query(query: object, dim: int) -> int:
-    """The number of labels asked for, once the query is known to fit the problem."""
-    if not isinstance(query, Query):
-        raise ContractError(f"ask must return an arb.Query or None, not a {type(query).__name__}")
-    if query.points.shape[1] != dim:
-        raise ContractError(f"a query's points need the shape (n, {dim}), not {query.points.shape}")
-    total = int(query.counts.sum())
-    if query.values and total > MAX_VALUES:
-        raise ContractError(f"a query may ask for at most {MAX_VALUES:,} single values")
-    return total
+class CubeOracle:
+    is_exhausted = False  # any point can be labelled again
 
-
-class Oracle:
     def __init__(self, truth: Truth, rng: np.random.Generator) -> None:
         self.truth, self.rng = truth, rng
-        self._last: tuple[Query, Array] | None = None
+        self._last: tuple[Query, Array] | None = None  # the latest query with boxes, and its means
+
+    def ask(self, policy: Policy, limit: int) -> Query | None:
+        return policy.ask(limit)
+
+    def price(self, query: object) -> int:
+        """The number of labels asked for, once the query is known to fit the problem."""
+        if not isinstance(query, Query):
+            found = type(query).__name__
+            raise ContractError(f"ask must return an arb.Query or None, not a {found}")
+        dim, shape = self.truth.dim, query.points.shape
+        if shape[1] != dim:
+            raise ContractError(f"a query's points need the shape (n, {dim}), not {shape}")
+        total = int(query.counts.sum())
+        if query.values and total > MAX_VALUES:
+            raise ContractError(f"a query may ask for at most {MAX_VALUES:,} single values")
+        return total
 
     def answer(self, query: Query) -> Labels:
         if query.values:

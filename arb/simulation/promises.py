@@ -12,13 +12,16 @@ def audit_facts(policy: Policy, truth: Truth, epsilon: float, stopped: bool) -> 
     if not stopped and not getattr(policy, "stops", False):
         return {}
     facts = {"within_assumptions": float(_within_assumptions(policy, truth))}
-    return facts | ({"complexity": truth.complexity(epsilon).adaptive} if stopped else {})
+    if stopped:
+        facts["complexity"] = truth.complexity(epsilon).adaptive
+    return facts
 
 
 def _within_assumptions(policy: Policy, truth: Truth) -> bool:
     if per_axis := getattr(policy, "assumed_grid", None):
         cells = (evaluation_points(truth.dim) * per_axis).astype(int)
         cell = cells @ float(per_axis) ** np.arange(truth.dim)
+        # eta is constant on the grid if every point has the eta of its cell's first point.
         _, first, place = np.unique(cell, return_index=True, return_inverse=True)
         eta = truth.evaluation_eta
         return bool(np.abs(eta - eta[first][place]).max() <= _ROUNDING)

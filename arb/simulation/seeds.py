@@ -5,6 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from arb.contracts.traits import Traits
 from arb.digests import digest
 
 T = TypeVar("T")
@@ -15,10 +16,15 @@ def stream(purpose: str, *keys: str | int | None) -> np.random.Generator:
     return np.random.default_rng(np.random.SeedSequence(int(digest([purpose, *keys]), 16)))
 
 
-def instance_keys(seed: int, problem: str, pinned: int | None, run: int) -> tuple[int, str, int]:
+def instance_keys(seed: int, problem: Traits, run: int) -> tuple[int, str, int]:
     """What a problem instance depends on. The policy is absent, so comparisons are paired."""
-    return seed, problem, run if pinned is None else pinned
+    return seed, problem.seed_name, _instance_number(problem, run)
 
 
-def in_turn(instances: Sequence[T], pinned: int | None, run: int) -> T:
-    return instances[(run if pinned is None else pinned) % len(instances)]
+def in_turn(instances: Sequence[T], problem: Traits, run: int) -> T:
+    """Which of a deterministic problem's instances this run meets."""
+    return instances[_instance_number(problem, run) % len(instances)]
+
+
+def _instance_number(problem: Traits, run: int) -> int:
+    return run if problem.instance is None else problem.instance

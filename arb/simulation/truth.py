@@ -1,4 +1,4 @@
-"""A problem with its contract enforced, and the points on which rankings are judged."""
+"""A problem on the cube with its contract enforced, and the points on which rankings are judged."""
 
 from functools import cache, cached_property
 from typing import Any
@@ -10,7 +10,7 @@ from arb.contracts.roles import Problem
 from arb.errors import ContractError
 from arb.maths.arrays import Array
 from arb.maths.complexity import Complexity, complexity_of
-from arb.maths.roc import Roc, roc
+from arb.maths.roc import roc
 from arb.simulation.canvas import canvas_for
 
 _ROUNDING = 1e-9  # how far outside [0, 1] a probability may stray
@@ -72,10 +72,6 @@ class Truth:
         eta.flags.writeable = False
         return eta
 
-    @cached_property
-    def optimal_roc(self) -> Roc:
-        return frozen(roc(self.evaluation_eta, self.evaluation_eta))
-
     def complexity(self, epsilon: float) -> Complexity:
         task = self.task(epsilon=epsilon)
         return complexity_of(
@@ -89,7 +85,7 @@ class Truth:
     def facts(self) -> dict[str, Any]:
         """What reports need to know of the problem, with a sketch of eta."""
         canvas = canvas_for(self.problem)
-        details = getattr(self.problem, "details", {})
+        details, notes = remarks(self.problem)
         return {
             "dim": int(self.dim),
             "smoothness": float(self.problem.smoothness),
@@ -97,25 +93,21 @@ class Truth:
             "is_holder": bool(getattr(self.problem, "is_holder", True)),
             "threshold": None if self.threshold is None else float(self.threshold),
             "positive_rate": float(self.evaluation_eta.mean()),
-            "best_auc": self.optimal_roc.auc,
-            "details": {
-                str(k): x if isinstance(x, int | float) else str(x) for k, x in details.items()
-            },
-            "notes": list(map(str, getattr(self.problem, "notes", ()))),
+            "best_auc": roc(self.evaluation_eta, self.evaluation_eta).auc,
+            "details": details,
+            "notes": notes,
             "axes": canvas.axes,
             "sketch": self.eta(canvas.points).reshape(canvas.shape).round(5).tolist(),
         }
 
 
-def instances_of(problem: Problem) -> list[Problem]:
-    """What the runs of a deterministic problem meet in turn."""
-    return list(getattr(problem, "instances", None) or [problem])
-
-
-def frozen(curve: Roc) -> Roc:
-    """The curve, safe to share between metrics."""
-    curve.fpr.flags.writeable = curve.tpr.flags.writeable = False
-    return curve
+def remarks(problem: object) -> tuple[dict[str, Any], list[str]]:
+    """A problem's optional details and notes, as plain data."""
+    details = {
+        str(name): value if isinstance(value, int | float) else str(value)
+        for name, value in getattr(problem, "details", {}).items()
+    }
+    return details, list(map(str, getattr(problem, "notes", ())))
 
 
 def finite_vector(method: str, result: Any, length: int) -> Array:

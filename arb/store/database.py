@@ -8,7 +8,7 @@ from pathlib import Path
 
 from arb.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _APPLICATION_ID = int.from_bytes(b"arb!")
 _BUSY_SECONDS = 120
 
@@ -95,6 +95,17 @@ def _prepare(connection: sqlite3.Connection) -> None:
                 connection.execute(f"CREATE TABLE {table}")
         elif connection.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
             raise Damaged("it fails SQLite's integrity check")
+        else:
+            _migrate(connection)
+
+
+def _migrate(connection: sqlite3.Connection) -> None:
+    """Bring an older store up to this format. Only writing does so; reading never changes a file.
+
+    Format 2 adds benchmarks on pools, whose descriptions a reader of format 1 would call damaged.
+    """
+    if connection.execute("PRAGMA user_version").fetchone()[0] < FORMAT_VERSION:
+        connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
 
 def _explanation(path: Path | None, error: Exception) -> str:

@@ -3,11 +3,13 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any
 
-from arb.contracts.records import FAILED, Entry, Manifest, Record, Settings
+import pydantic
+
+from arb.contracts.records import FAILED, Benchmark, Manifest, Record
 from arb.digests import digest
 from arb.store.database import Damaged, is_blank, transaction
 
@@ -15,14 +17,7 @@ RunKey = tuple[str, int]  # the series' key and the run
 
 SOUND = f"status NOT IN {FAILED}"
 
-
-@dataclass(frozen=True)
-class Benchmark:
-    """All that a store holds of one benchmark."""
-
-    manifest: Manifest
-    records: dict[str, dict[int, Record]]  # by series key, then by run
-    facts: dict[str, dict[str, Any]]  # by the problem's name
+_MANIFEST = pydantic.TypeAdapter(Manifest)
 
 
 def now() -> str:
@@ -177,12 +172,7 @@ def _json(text: str) -> Any:
 
 
 def _manifest(text: str) -> Manifest:
-    plain = _json(text)
     try:
-        plain["settings"] = Settings(**plain["settings"])
-        plain["series"] = [tuple(series) for series in plain["series"]]
-        for kind in ("policies", "problems", "metrics"):
-            plain[kind] = [Entry(**entry) for entry in plain[kind]]
-        return Manifest(**plain)
-    except (KeyError, TypeError):
+        return _MANIFEST.validate_python(_json(text))
+    except pydantic.ValidationError:
         raise Damaged("a benchmark's description is incomplete") from None

@@ -1,18 +1,19 @@
 """What every metric must do. A check's docstring is the likely cause of its failure."""
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
 from arb.contracts.data import Outcome, Query
 from arb.contracts.roles import Metric
-from arb.harness.jobs import build_metric
 from arb.harness.recipes import Recipe
 from arb.maths.arrays import Array
+from arb.simulation.building import build_metric
 from arb.simulation.judge import Judge, metric_value
 from arb.simulation.seeds import stream
-from arb.simulation.truth import Truth
-from arb.testing._problems import Wave
+from arb.simulation.truth import Truth, evaluation_points
+from arb.testing._problems import Wave, made_up_pool
 from arb.testing._verdicts import Skip, demand, global_state_untouched
 
 _RANKINGS: dict[str, Callable[[Array, Array], Array]] = {  # of eta and some noise
@@ -48,7 +49,7 @@ def deterministic(recipe: Recipe) -> None:
 
 def best_at_the_optimum(recipe: Recipe) -> None:
     """If a larger value is better, set higher_is_better = True on the class."""
-    sign = -1 if recipe.higher_is_better else 1
+    sign = -1 if recipe.traits.higher_is_better else 1
     tables = _values(recipe)
     if all(len(set(values.values())) == 1 for values in tables):
         raise Skip("it does not judge the ranking")
@@ -72,13 +73,30 @@ def _values(recipe: Recipe, labels: int = 1000) -> list[dict[str, float]]:
 
 
 def _outcomes(metric: Metric, labels: int = 1000) -> Iterator[dict[str, Outcome]]:
-    for problem in (Wave(1, slope=0.6), Wave(2, 0.3, height=0.1, frequency=9)):
-        truth, rng = Truth(problem), stream("check outcomes")
-        judge = Judge(truth, truth.task(), {"it": metric})
-        if labels:
-            judge.witness(Query(rng.random((labels // 2, problem.dim))))
-            judge.witness(Query(np.full((1, problem.dim), 0.5), labels // 2, 1))
-        noise = rng.normal(size=len(judge.eta))
+    """Each kind of ranking, on two problems of the cube and, if the metric supports it, a pool."""
+    rng = stream("check outcomes")
+    for judge, requests in _judges(metric, labels, rng):
+        for request in requests if labels else []:
+            judge.witness(request)
+        noise = rng.normal(size=len(judge.targets))
         yield {
-            name: judge.outcome(rank(judge.eta, noise), labels) for name, rank in _RANKINGS.items()
+            name: judge.outcome(rank(judge.targets, noise), labels)
+            for name, rank in _RANKINGS.items()
         }
+
+
+def _judges(
+    metric: Metric, labels: int, rng: np.random.Generator
+) -> Iterator[tuple[Judge, list[Any]]]:
+    for problem in (Wave(1, slope=0.6), Wave(2, 0.3, height=0.1, frequency=9)):
+        truth, half = Truth(problem), max(labels // 2, 1)
+        points = evaluation_points(truth.dim)
+        queries = [
+            Query(rng.random((half, truth.dim))),
+            Query(np.full((1, truth.dim), 0.5), half, 1),
+        ]
+        yield Judge(truth.task(), points, truth.evaluation_eta, {"it": metric}), queries
+    if getattr(metric, "supports_pools", False):
+        pool = made_up_pool()
+        targets = pool.held_out_labels.astype(float)
+        yield Judge(pool.task, pool.held_out, targets, {"it": metric}), [np.arange(100)]

@@ -2,23 +2,24 @@
 
 import itertools
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
 from arb.analysis.statistics import breaks_promise
 from arb.contracts.data import Query, Task
 from arb.contracts.roles import Problem
-from arb.harness.jobs import build_policy
 from arb.harness.recipes import Recipe
 from arb.maths.arrays import Array
+from arb.simulation.blame import Blame
+from arb.simulation.building import build_policy_for_a_run, with_budget
 from arb.simulation.judge import Judge
 from arb.simulation.loop import Run, checkpoints
-from arb.simulation.oracle import Oracle, check_query
+from arb.simulation.oracle import CubeOracle
 from arb.simulation.seeds import stream
-from arb.simulation.truth import Truth, finite_vector
+from arb.simulation.truth import Truth, evaluation_points, finite_vector
 from arb.testing._problems import Stepped, Wave
-from arb.testing._verdicts import Skip, demand, global_state_untouched
+from arb.testing._verdicts import Skip, demand, global_state_untouched, same_arrays
 
 _LIMITS = (1, 1, 2, 7, 1, 40, 3, 150, 1, 600, 1, 2000)
 _BUDGET = 20_000
@@ -50,11 +51,16 @@ def scores_without_labels(recipe: Recipe) -> None:
 
 def scoring_changes_nothing(recipe: Recipe) -> None:
     """score may draw from the generator, or alter the policy's arrays or its argument."""
-    if not _same(*(_Trial(recipe, _ramp(recipe)).trace() for _ in range(2))):
+    if not same_arrays(*(_Trial(recipe, _ramp(recipe)).trace() for _ in range(2))):
         raise Skip("it cannot be told, since a seed does not fix the policy")
     quiet, scored = (_Trial(recipe, _ramp(recipe)) for _ in range(2))
-    demand(_same(quiet.trace(), scored.trace(scoring=True)), "scoring changed what it did later")
-    demand(_same([scored.scores()], [scored.scores()]), "the same points scored differently twice")
+    demand(
+        same_arrays(quiet.trace(), scored.trace(scoring=True)), "scoring changed what it did later"
+    )
+    demand(
+        same_arrays([scored.scores()], [scored.scores()]),
+        "the same points scored differently twice",
+    )
     points = scored.points.copy()
     scored.policy.score(points)
     demand(np.array_equal(points, scored.points), "score changed the points that it was given")
@@ -63,7 +69,7 @@ def scoring_changes_nothing(recipe: Recipe) -> None:
 def seeded(recipe: Recipe) -> None:
     """Draw only from the rng given, and keep no state on the class or in the module."""
     first, second = (_Trial(recipe, _ramp(recipe)).trace() for _ in range(2))
-    demand(_same(first, second), "two runs from one seed differ")
+    demand(same_arrays(first, second), "two runs from one seed differ")
 
 
 def global_random_state(recipe: Recipe) -> None:
@@ -145,8 +151,8 @@ class _Trial:
         self.task, self.budget = _task(recipe, problem, budget), budget
         if not recipe.supports(self.task):
             raise Skip(f"it does not support {self.task}")
-        self.oracle = Oracle(Truth(problem), stream("check labels", seed))
-        self.policy, _ = build_policy(recipe, self.task, stream("check policy", seed))
+        self.oracle = CubeOracle(Truth(problem), stream("check labels", seed))
+        self.policy = build_policy_for_a_run(recipe, self.task, stream("check policy", seed))
         corners = np.repeat([[0.0], [1.0]], problem.dim, axis=1)
         self.points = np.vstack([corners, stream("check points").random((200, problem.dim))])
 
@@ -155,7 +161,7 @@ class _Trial:
         for limit in _LIMITS:
             if (query := self.policy.ask(limit)) is None:
                 return
-            spent += check_query(query, self.task.dim)
+            spent += self.oracle.price(query)
             self.policy.tell(query, self.oracle.answer(query))
             yield query
             if self.task.budget and spent >= self.task.budget:
@@ -174,18 +180,21 @@ class _Trial:
         return [*arrays, self.scores()]
 
     def regret_after(self, stops: Iterator[int] | list[int]) -> float:
-        judge = Judge(self.oracle.truth, self.task, {})
-        run = Run(self.policy, self.oracle, judge, self.budget, "of this check")
+        # A constant eta has no ROC curve, so a trial has no judge until one is needed.
+        judge = Judge(
+            self.task, evaluation_points(self.task.dim), self.oracle.truth.evaluation_eta, {}
+        )
+        run = Run(self.policy, self.oracle, judge, self.budget, Blame("problem of this check"))
         for checkpoint in stops:
             run.advance(checkpoint)
         self.ended, self.spent = run.ended, run.spent
         judge.measure(self.policy, run.spent)  # for its checks of the diagnostics
-        outcome = judge.outcome(self.policy.score(judge.points.copy()), run.spent)
+        outcome = judge.outcome_of(self.policy, run.spent)
         return outcome.roc.gap_to(outcome.optimal_roc)
 
 
 def _task(recipe: Recipe, problem: Problem, budget: int = _BUDGET) -> Task:
-    return Truth(problem).task(epsilon=0.05, budget=budget if recipe.needs_budget else None)
+    return with_budget(Truth(problem).task(epsilon=0.05), recipe, budget)
 
 
 def _ramp(recipe: Recipe) -> Wave:
@@ -194,7 +203,3 @@ def _ramp(recipe: Recipe) -> Wave:
         if recipe.supports(_task(recipe, ramp := Wave(dim, slope=0.6))):
             return ramp
     raise Skip("it supports no binary task with beta = 1 in up to 8 dimensions")
-
-
-def _same(first: Sequence[Array], second: Sequence[Array]) -> bool:
-    return len(first) == len(second) and all(map(np.array_equal, first, second))

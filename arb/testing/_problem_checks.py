@@ -8,8 +8,9 @@ from scipy import stats
 
 from arb.harness.recipes import Recipe
 from arb.maths.arrays import Array
-from arb.simulation.seeds import instance_keys, stream
-from arb.simulation.truth import Truth, evaluation_points, finite_vector, instances_of
+from arb.simulation.building import call_factory, instances_of
+from arb.simulation.seeds import stream
+from arb.simulation.truth import Truth, evaluation_points, finite_vector
 from arb.testing._verdicts import Skip, demand, global_state_untouched
 
 _ROUNDING = 1e-9
@@ -145,10 +146,8 @@ CHECKS = (
 
 
 def _instances(recipe: Recipe) -> Iterator[Truth]:
-    for run in range(3 if recipe.is_random else 1):
-        keys = instance_keys(0, recipe.seed_name, recipe.instance, run)
-        made = recipe.open()(*[stream("problem", *keys)] * recipe.is_random)
-        yield from map(Truth, instances_of(made)[:3])
+    for run in range(3 if recipe.traits.is_random else 1):
+        yield from map(Truth, instances_of(call_factory(recipe, seed=0, run=run))[:3])
 
 
 def _points(truth: Truth) -> Array:

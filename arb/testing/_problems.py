@@ -1,7 +1,10 @@
-"""Small problems with exact box means, on which policies and metrics are checked."""
+"""Small problems, on which policies and metrics are checked."""
+
+from typing import NamedTuple
 
 import numpy as np
 
+from arb.contracts.data import PoolTask
 from arb.contracts.roles import Problem
 from arb.maths.arrays import Array
 
@@ -50,3 +53,21 @@ class Stepped(Problem):
         x, width = centres[:, 0], widths[:, 0]
         low, high = (np.interp(x + side * width / 2, self.edges, self.areas) for side in (-1, 1))
         return np.where(width > 1e-9, (high - low) / np.maximum(width, 1e-9), self.eta(centres))
+
+
+class MadeUpPool(NamedTuple):
+    task: PoolTask
+    labels: Array
+    held_out: Array
+    held_out_labels: Array
+
+
+def made_up_pool(sign: int = 1) -> MadeUpPool:
+    """An easy pool of 400 rows, with a category and some equal rows. `sign` reverses its trend."""
+    rng = np.random.default_rng(0)
+    features = np.column_stack([rng.normal(size=(700, 3)), rng.random(700) < 0.3])
+    features[:20] = features[20:40]
+    log_odds = sign * (features @ [3, 1, 0, 1]) - 1
+    labels = (rng.logistic(size=700) < log_odds).astype(int)
+    task = PoolTask(features=features[:400], is_categorical=np.arange(4) == 3)
+    return MadeUpPool(task, labels[:400], features[400:], labels[400:])

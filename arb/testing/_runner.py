@@ -5,33 +5,43 @@ import traceback
 from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 import pandas as pd
 
 import arb
-from arb.api.bench import as_list
-from arb.api.build import Plugins, catalogue
+from arb.api.arguments import Plugins, as_list, catalogue
 from arb.api.catalogue import kinds_of
+from arb.contracts.roles import PoolProblem
+from arb.contracts.traits import Traits
 from arb.errors import InputError, summary, unknown
 from arb.harness.executors import in_process, local_workers
 from arb.harness.identity import Packer
 from arb.harness.machine import usable_cores
 from arb.harness.recipes import Recipe
 from arb.harness.worker import Failure
-from arb.registry.components import resolve
+from arb.registry.components import product_of, resolve
 from arb.registry.plugins import Catalogue, Kind
 from arb.registry.specs import SpecLike
 from arb.registry.specs import spec as as_spec
-from arb.testing import _metric_checks, _policy_checks, _problem_checks
+from arb.testing import (
+    _metric_checks,
+    _policy_checks,
+    _pool_policy_checks,
+    _pool_problem_checks,
+    _problem_checks,
+)
 from arb.testing._verdicts import Skip
 
 Check = Callable[[Recipe], str | None]
 
-_CHECKS: dict[str, tuple[Check, ...]] = {
-    "policy": _policy_checks.CHECKS,
-    "problem": _problem_checks.CHECKS,
-    "metric": _metric_checks.CHECKS,
-}
+_MOST_WORKERS = 4  # a kit has about ten checks, and one or two of them take most of the time
+
+
+class _Key(NamedTuple):
+    spec: str
+    kind: str
+    check: str
 
 
 def check(
@@ -41,14 +51,16 @@ def check(
     skip: str | Collection[str] = (),
     timeout: float = 120,
     debug: bool = False,
+    kind: Literal["policy", "problem", "metric"] | None = None,
 ) -> pd.DataFrame:
     """Check a policy, problem or metric, and raise AssertionError if any check fails.
 
     Returns a row for each check. `skip` names checks to waive, and `timeout` is for each check.
     With `debug` they run in this process, and the first failure's own exception is raised.
+    `kind` is needed only for a function whose return annotation does not say what it makes.
     """
     __tracebackhide__ = True
-    report = run_checks(spec, catalogue(plugins), as_list(skip), timeout, debug)
+    report = run_checks(spec, catalogue(plugins), as_list(skip), timeout, debug, kind)
     failed = report[report["status"] == "failed"]
     if len(failed):
         lines = (f"{row.spec} fails {row.check}: {row.message}" for row in failed.itertuples())
@@ -57,60 +69,69 @@ def check(
 
 
 def run_checks(
-    spec: SpecLike, found: Catalogue, skip: list[str], timeout: float, debug: bool
+    spec: SpecLike,
+    found: Catalogue,
+    skip: list[str],
+    timeout: float,
+    debug: bool,
+    kind: Kind | None = None,
 ) -> pd.DataFrame:
-    packer, components = (
-        Packer(),
-        [c for kind in _kinds(spec, found) for c in resolve(kind, [spec], found)],
-    )
-    planned = {
-        (component.name, component.kind, one.__name__.replace("_", "-")): (one, recipe)
-        for component in components
-        for recipe in [packer.pack(component)]
-        for one in _CHECKS[component.kind]
-    }
-    names = {name for *_, name in planned}
+    packer, planned = Packer(), {}
+    for one_kind in [kind] if kind else _kinds(spec, found):
+        for component in resolve(one_kind, [spec], found):
+            recipe = packer.pack(component)
+            for one in _checks_for(component.traits):
+                key = _Key(component.name, one_kind, one.__name__.replace("_", "-"))
+                planned[key] = partial(_verdict, one, recipe, debug)
+    names = {key.check for key in planned}
     for name in set(skip) - names:
         raise InputError(unknown("check", name, names))
-    verdicts = {key: ("skipped", "as asked") for key in planned if key[-1] in skip}
-    calls = [
-        (key, partial(_verdict, *planned[key], debug), timeout)
-        for key in planned
-        if key not in verdicts
-    ]
-    with in_process() if debug else local_workers(min(usable_cores(), 4), None) as executor:
+
+    verdicts = {key: ("skipped", "as asked") for key in planned if key.check in skip}
+    calls = [(key, call, timeout) for key, call in planned.items() if key not in verdicts]
+    workers = in_process() if debug else local_workers(min(usable_cores(), _MOST_WORKERS), None)
+    with workers as executor:
         for batch in executor.batches(calls):
             for key, result in batch:
-                if isinstance(result, Failure) and result.refusal:
-                    raise InputError(f"in the {key[1]} {key[0]}, {result.message}")
-                verdicts[key] = (
-                    ("failed", result.message) if isinstance(result, Failure) else result
-                )
+                if not isinstance(result, Failure):
+                    verdicts[key] = result
+                elif result.refusal:
+                    raise InputError(f"in the {key.kind} {key.spec}, {result.message}")
+                else:
+                    verdicts[key] = "failed", result.message
+    for key in planned:
+        # What cannot be built fails every check, and only the first gives the cause.
+        if key.check != "builds" and verdicts[key._replace(check="builds")][0] == "failed":
+            verdicts[key] = "skipped", ""
     rows = [(*key, *verdicts[key]) for key in planned]
-    # What cannot be built fails every check, and only the first gives the cause.
-    unbuilt = {key[:2] for key in planned if key[2] == "builds" and verdicts[key][0] == "failed"}
-    rows = [
-        (*row[:3], "skipped", "") if row[:2] in unbuilt and row[2] != "builds" else row
-        for row in rows
-    ]
-    return pd.DataFrame(rows, columns=["spec", "kind", "check", "status", "message"])
+    return pd.DataFrame(rows, columns=[*_Key._fields, "status", "message"])
+
+
+def _checks_for(traits: Traits) -> tuple[Check, ...]:
+    if traits.kind == "policy":
+        return _pool_policy_checks.CHECKS if traits.on_pools else _policy_checks.CHECKS
+    if traits.kind == "problem":
+        return _pool_problem_checks.CHECKS if traits.on_pools else _problem_checks.CHECKS
+    return _metric_checks.CHECKS
 
 
 def _kinds(spec: SpecLike, found: Catalogue) -> list[Kind]:
+    """The kinds that a name is registered as, or the kind that a factory declares."""
     target = as_spec(spec).target
     if isinstance(target, str):
         kinds: list[Kind] = [kind for kind in kinds_of(target, found) if kind != "suite"]
         if not kinds:
             raise InputError(f"{target} is a suite; to check it, run arb bench --dry-run with it")
         return kinds
-    made = getattr(target, "func", target)
+    product = product_of(target)
+    if hasattr(product, "ask"):
+        return ["policy"]
+    if hasattr(product, "eta") or issubclass(product, PoolProblem):
+        return ["problem"]
+    # Otherwise its form says which: factory(task, rng), factory(rng) or factory().
     arguments = inspect.signature(target).parameters.values()
     positional = sum(argument.kind <= argument.POSITIONAL_OR_KEYWORD for argument in arguments)
-    if hasattr(made, "ask") or positional >= 2:
-        return ["policy"]
-    returns = inspect.signature(made).return_annotation
-    is_problem = hasattr(made, "eta") or hasattr(returns, "eta") or "Problem" in str(returns)
-    return ["problem" if is_problem or positional else "metric"]
+    return ["policy" if positional >= 2 else "problem" if positional else "metric"]
 
 
 def _verdict(one: Check, recipe: Recipe, debug: bool) -> tuple[str, str]:

@@ -1,8 +1,9 @@
 """asv benchmarks of a policy's quality, speed and memory.
 
-This file uses arb's public names alone, so that one copy of it can measure any commit.
+This file uses nothing that an earlier commit may lack, so one copy of it can measure them all.
 """
 
+import contextlib
 import itertools
 import os
 import re
@@ -12,6 +13,7 @@ from typing import Any
 import numpy as np
 
 import arb
+import arb.errors
 
 # A problem of each family that needs no file. With one instance each, only the labels vary.
 PROBLEMS = (
@@ -19,6 +21,9 @@ PROBLEMS = (
     *("lower-bound:instance=0", "piecewise", "plateau", "power-plant:features=AP", "ramp"),
     *("random-walk:instance=0", "rare", "real-valued:instance=0", "sine"),
 )
+POOLS = ("pool:name=spambase", "pool:name=thyroid", "pool:name=wilt")
+_UNAVAILABLE = getattr(arb.errors, "UnavailableError", arb.InputError)
+_POOL_BUDGET, _POOL_TIMED_BUDGET = 398, 1000
 _BUDGET, _EPSILON, _TIMED_BUDGET = 2512, 0.25, 10**5
 _PRECISION = 0.07  # of a logarithm: a new random stream moves it by log 1.5 once in 20,000 times
 _FEWEST_RUNS, _MOST_RUNS, _RUNS_AT_ONCE = 8, 200, 4
@@ -28,8 +33,12 @@ _FLOOR = 1e-3  # asv compares ratios, so regrets are kept away from 0
 def benchmarks(spec: str, problems: Sequence[str] = PROBLEMS) -> type:
     """A class for asv to find, named after the policy.
 
-    Where the policy or a problem is absent or unsupported, the benchmark is skipped.
+    A pool policy is tracked on three of the shipped pools, unless told. Where the policy or a
+    problem is absent or unsupported, the benchmark is skipped.
     """
+    on_pools = _is_for_pools(spec)
+    if on_pools and problems is PROBLEMS:
+        problems = POOLS
     problems = list(problems)
 
     def track_regret(self: object, problem: str) -> float:
@@ -37,6 +46,14 @@ def benchmarks(spec: str, problems: Sequence[str] = PROBLEMS) -> type:
             curves = _bench(spec, problem, budget=_BUDGET, seed=seed, runs=runs).curves
             kept = curves[curves["budget"] >= 100]
             return np.log(kept["regret"].clip(lower=_FLOOR)).groupby(kept["run"]).mean()
+
+        return _geometric_mean(measure)
+
+    def track_one_minus_auc(self: object, problem: str) -> float:
+        def measure(seed: int, runs: int) -> Any:
+            curves = _bench(spec, problem, budget=_POOL_BUDGET, seed=seed, runs=runs).curves
+            kept = curves[curves["budget"] >= 100]
+            return np.log((1 - kept["auc"]).clip(lower=_FLOOR)).groupby(kept["run"]).mean()
 
         return _geometric_mean(measure)
 
@@ -50,7 +67,7 @@ def benchmarks(spec: str, problems: Sequence[str] = PROBLEMS) -> type:
         return _geometric_mean(measure)
 
     def time_run(self: object) -> None:
-        _bench(spec, problems[-1], budget=_TIMED_BUDGET, runs=1)
+        _bench(spec, problems[-1], budget=_POOL_TIMED_BUDGET if on_pools else _TIMED_BUDGET, runs=1)
 
     def peakmem_run(self: object) -> None:
         time_run(self)
@@ -64,11 +81,19 @@ def benchmarks(spec: str, problems: Sequence[str] = PROBLEMS) -> type:
 
     tracked = {"params": problems, "param_names": ["problem"]}
     vars(track_regret).update(tracked, unit="regret", setup=skip_if_absent)
+    pools = tracked | {"params": problems if on_pools else list(POOLS)}
+    vars(track_one_minus_auc).update(pools, unit="1 - AUC", setup=skip_if_absent)
     vars(track_labels_at_the_stop).update(tracked, unit="labels", setup=skip_unless_it_stops)
     vars(time_run).update(setup=skip_if_absent, number=1, repeat=(3, 5, 5.0), warmup_time=0.01)
     vars(peakmem_run).update(setup=skip_if_absent)
-    methods: list[Any] = [track_regret, time_run, peakmem_run]
-    methods += [track_labels_at_the_stop] * _may_stop(spec, problems)
+    methods: list[Any] = [time_run, peakmem_run]
+    # An absent policy may be of either kind.
+    if on_pools is not False:
+        methods.append(track_one_minus_auc)
+    if not on_pools:
+        methods.append(track_regret)
+        if _may_stop(spec, problems):
+            methods.append(track_labels_at_the_stop)
     # Without a version, asv would drop a benchmark's history whenever this file changed.
     members = {"version": "1", "timeout": 600} | {method.__name__: method for method in methods}
     return type(re.sub(r"[\W_]", "", spec.partition(":")[0].title()), (), members)
@@ -91,18 +116,34 @@ def _geometric_mean(measure: Any) -> float:
     return float(np.exp(logs.mean()))
 
 
-def _policy_on(spec: str, problem: str) -> "arb.Policy":
+def _policy_on(spec: str, problem: str) -> Any:
     """asv takes a NotImplementedError as a skip."""
     try:
         built = arb.problem(problem)
+        if hasattr(built, "rows"):
+            return arb.policy(spec, _some_pool_task())
         facts = {name: getattr(built, name) for name in ("dim", "smoothness", "holder_constant")}
         task = arb.Task(**facts, threshold=getattr(built, "threshold", None), budget=_BUDGET)
         return arb.policy(spec, task)
-    except arb.InputError as error:
-        is_absent = re.match("there is no (policy|problem) '|.* does not support", str(error))
-        if is_absent and "did not load" not in str(error):
-            raise NotImplementedError(str(error)) from None
-        raise
+    except _UNAVAILABLE as error:
+        raise NotImplementedError(str(error)) from None
+
+
+def _some_pool_task() -> "arb.PoolTask":
+    return arb.PoolTask(features=np.random.default_rng(0).normal(size=(100, 3)), budget=50)
+
+
+def _is_for_pools(spec: str) -> bool | None:
+    """None for a policy that is absent from this commit."""
+    for dim in range(1, 7):
+        with contextlib.suppress(_UNAVAILABLE):
+            arb.policy(spec, arb.Task(dim=dim, budget=_BUDGET))
+            return False
+    if hasattr(arb, "PoolTask"):
+        with contextlib.suppress(_UNAVAILABLE):
+            arb.policy(spec, _some_pool_task())
+            return True
+    return None
 
 
 def _may_stop(spec: str, problems: Sequence[str]) -> bool:

@@ -3,11 +3,12 @@
 import contextlib
 import pickle
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from arb.errors import ContractError
+from arb.maths.arrays import Array
 
 
 class Skip(Exception):
@@ -27,3 +28,7 @@ def global_state_untouched() -> Iterator[None]:
     before = state()
     yield
     demand(state() == before, "it used or reseeded a global random generator")
+
+
+def same_arrays(first: Sequence[Array], second: Sequence[Array]) -> bool:
+    return len(first) == len(second) and all(map(np.array_equal, first, second))

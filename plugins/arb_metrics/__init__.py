@@ -4,9 +4,18 @@ from collections.abc import Callable
 
 import arb
 from arb_metrics.discordance import Discordance
+from arb_metrics.labelled import Auc, AveragePrecision, Tpr
 from arb_metrics.roc_gaps import AucGap, Regret, TprGap
 
 
 @arb.hookimpl
 def arb_register_metrics() -> dict[str, Callable[..., arb.Metric]]:
-    return {"regret": Regret, "auc-gap": AucGap, "tpr-gap": TprGap, "discordance": Discordance}
+    return {
+        "regret": Regret,
+        "auc-gap": AucGap,
+        "tpr-gap": TprGap,
+        "discordance": Discordance,
+        "auc": Auc,
+        "tpr": Tpr,
+        "average-precision": AveragePrecision,
+    }

@@ -8,7 +8,7 @@ import arb
 
 
 class Regret(arb.Metric):
-    """The largest vertical gap to the optimal ROC curve. Always computed."""
+    """The largest vertical gap to the optimal ROC curve. On the cube it is always computed."""
 
     def __call__(self, outcome: arb.Outcome) -> float:
         return _without_noise(outcome.roc.gap_to(outcome.optimal_roc))

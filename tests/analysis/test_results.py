@@ -4,6 +4,7 @@ import pytest
 
 import arb
 from arb.analysis.curves import ecdf
+from arb.api.results import analysis_of
 
 BUDGETS = (10, 100, 1000, 10_000)
 
@@ -143,7 +144,9 @@ def test_the_interval_of_a_saving_covers(invented):
 
 def test_the_ecdf_counts_failures_as_never_reaching(invented):
     results = invented({("p", "a"): [[0.2, 0.04, 0.2, 0.005], [np.nan] * 4]}, BUDGETS)
-    assert ecdf(results.curves, results.plan, [0.05, 0.01])["share"].tolist() == [
+    assert ecdf(results.curves, results.plan, analysis_of(results).metric(None), [0.05, 0.01])[
+        "share"
+    ].tolist() == [
         0,
         0.25,
         0.25,

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import arb
-from arb.simulation.oracle import Oracle
+from arb.simulation.oracle import CubeOracle
 from arb.simulation.truth import Truth
 from arb_policies.batches import within
 from arb_policies.elimination.rule import EliminationRule
@@ -24,7 +24,7 @@ def drive(name, problem, limits, **settings):
     """The policy, and each query that it made."""
     truth = Truth(arb.problem(problem))
     oracle, policy = (
-        Oracle(truth, np.random.default_rng(0)),
+        CubeOracle(truth, np.random.default_rng(0)),
         arb.policy(name, truth.task(**settings)),
     )
     for limit in limits:

@@ -6,7 +6,7 @@ from scipy import integrate
 from scipy.stats import qmc
 
 import arb
-from arb.simulation.oracle import Oracle
+from arb.simulation.oracle import CubeOracle
 from arb.simulation.truth import Truth, evaluation_points
 
 SEEDS = st.integers(0, 10**6)
@@ -97,7 +97,7 @@ def test_the_quadrature_of_bumps_is_near_exact(beta):
 @pytest.mark.parametrize("spec", EVERY_FAMILY)
 def test_four_times_the_evaluation_points_change_little(spec):
     truth = Truth(arb.problem(spec))
-    oracle = Oracle(truth, np.random.default_rng(0))
+    oracle = CubeOracle(truth, np.random.default_rng(0))
     for name in ("uniform", "passive-kernel"):
         policy = arb.policy(name, truth.task())
         for labels in (1000, 10**5):

@@ -75,13 +75,13 @@ def test_annotations_parse_what_is_typed(text, value):
     (component,) = parsed(text)
     (found,) = component.arguments.values()
     assert found == value and type(found) is type(value)
-    assert parsed(component.spec.partition(":")[2])[0].arguments == component.arguments
+    assert parsed(component.traits.spec.partition(":")[2])[0].arguments == component.arguments
 
 
 @given(st.text())
 def test_any_text_survives_its_canonical_form(word):
     (component,) = resolve("policy", [arb.spec(thing, word=word)], CATALOGUE)
-    assert parsed(component.spec.partition(":")[2])[0].values["word"] == word
+    assert parsed(component.traits.spec.partition(":")[2])[0].values["word"] == word
 
 
 def test_grids_and_canonical_names():

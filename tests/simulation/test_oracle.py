@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 import arb
-from arb.simulation.oracle import Oracle
+from arb.simulation.oracle import CubeOracle
 from arb.simulation.truth import Truth
 
 
@@ -27,7 +27,7 @@ class RealValued(Square):
 
 
 def oracle(problem):
-    return Oracle(Truth(problem()), np.random.default_rng(0))
+    return CubeOracle(Truth(problem()), np.random.default_rng(0))
 
 
 @pytest.mark.parametrize("values", [False, True])

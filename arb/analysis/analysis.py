@@ -1,0 +1,196 @@
+"""One benchmark, analysed: the object that results, views, figures and the report all share."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from arb.analysis import efficiency, frames
+from arb.analysis.curves import Curves, by_series
+from arb.analysis.efficiency import Savings
+from arb.analysis.leaderboard import Snapshot
+from arb.analysis.overall import overall, scored_budgets
+from arb.contracts.kinds import LEARNER
+from arb.contracts.records import FINISHED, Benchmark, Entry
+from arb.errors import InputError, unknown
+from arb.maths.arrays import Array
+
+
+class Analysis:
+    """A `budget` of None means the benchmark's own, and a `metric` of None its primary one."""
+
+    def __init__(self, benchmark: Benchmark) -> None:
+        self.manifest, self.records = benchmark.manifest, benchmark.records
+        self.facts = benchmark.facts
+
+    @cached_property
+    def runs(self) -> pd.DataFrame:
+        return frames.runs(self.manifest, self.records)
+
+    @cached_property
+    def curves(self) -> pd.DataFrame:
+        return frames.curves(self.manifest, self.records)
+
+    @cached_property
+    def failures(self) -> pd.DataFrame:
+        return frames.failures(self.manifest, self.records)
+
+    @cached_property
+    def provenance(self) -> pd.DataFrame:
+        return frames.provenance(self.manifest, self.records)
+
+    @cached_property
+    def plan(self) -> pd.DataFrame:
+        return frames.plan(self.manifest, self.records)
+
+    @property
+    def problem_notes(self) -> list[str]:
+        notes = [(name, note) for name, f in self.facts.items() for note in f.get("notes", [])]
+        return [f"in {name}, {note}" for name, note in notes + self.exhausted_pools()]
+
+    @property
+    def notes(self) -> list[str]:
+        return frames.notes(self.manifest, self.records) + self.problem_notes
+
+    @property
+    def curve_columns(self) -> list[str]:
+        """The metrics, and then the diagnostics."""
+        diagnostics = [name for name in self.curves.columns if name.startswith("diag.")]
+        return [*(metric.name for metric in self.manifest.metrics), *diagnostics]
+
+    def policy(self, name: str) -> Entry:
+        return _named("policy", name, self.manifest.policies)
+
+    def problem(self, name: str) -> Entry:
+        return _named("problem", name, self.manifest.problems)
+
+    def metric(self, name: str | None) -> Entry:
+        if name == "regret" and self.manifest.on_pools:
+            raise InputError("a pool has no regret, since eta is unknown there; use auc")
+        return _named("metric", name or self.manifest.kind.primary, self.manifest.metrics)
+
+    def loss(self, value: Array | float) -> Array:
+        """The primary metric as a loss, which is regret or 1 - AUC; and a loss back again."""
+        return np.asarray(1 - value if self.manifest.on_pools else value)
+
+    @cached_property
+    def losses(self) -> dict[tuple[str, str], Curves]:
+        """By problem and policy."""
+        found = by_series(self.curves, self.metric(None).name)
+        return {key: Curves(budgets, self.loss(values)) for key, (budgets, values) in found.items()}
+
+    def snapshot(self, metric: str | None, budget: int | None) -> Snapshot:
+        settings = self.manifest.settings
+        at = budget or settings.budget
+        return Snapshot(self._runs_at(at), self.plan, self.metric(metric), settings, at)
+
+    def scored_budgets(self, budget: int | None) -> Array:
+        """The checkpoints that the overall score spans."""
+        if budget is not None:
+            return np.array([budget])
+        return scored_budgets(np.unique(self.curves["budget"].to_numpy(float)))
+
+    def references(self, chosen: str | None) -> dict[str, str]:
+        """What each policy's saving is against. A policy whose control did not run is absent."""
+        names, default = [entry.name for entry in self.manifest.policies], self.manifest.kind
+        if chosen:
+            return dict.fromkeys(names, self.policy(chosen).name)
+        if not self.manifest.on_pools:
+            return dict.fromkeys(names, default.reference) if default.reference in names else {}
+        controls = [e for e in self.manifest.policies if e.spec.split(":")[0] == default.reference]
+        by_learner = {control.params.get(LEARNER): control.name for control in controls}
+        # A policy that has no learner to choose is held against the default one.
+        for control in controls:
+            if control.spec == default.reference:
+                by_learner[None] = control.name
+        return {
+            entry.name: by_learner[learner]
+            for entry in self.manifest.policies
+            if (learner := entry.params.get(LEARNER)) in by_learner
+        }
+
+    def overall(self, budget: int | None, reference: str | None) -> pd.DataFrame:
+        at = self.snapshot(None, budget)
+        frame = overall(at, self.losses, self.scored_budgets(budget))
+        references = {} if at.by_labels and not reference else self.references(reference)
+        frame["reference"] = pd.Series(map(references.get, frame["policy"]), dtype=object)
+        savings = self._savings(references, None, at.budget).overall.set_index("policy")
+        for name in set(references.values()) & set(frame.dropna(subset="score")["policy"]):
+            savings.loc[name, ["bound", "saving"]] = "", 1.0
+        savings = savings.astype(dict.fromkeys(["saving", "low", "high"], float))
+        names = {name: f"saving_{name}" for name in ("bound", "low", "high")}
+        return frame.join(savings.rename(columns=names), on="policy")
+
+    def efficiency(
+        self, reference: str | None, target: float | None, budget: int | None
+    ) -> pd.DataFrame:
+        if not (references := self.references(reference)):
+            raise InputError(
+                f"{self.manifest.kind.reference} did not run here; "
+                "name another policy as the reference"
+            )
+        at = self.snapshot(None, budget).budget
+        return self._in_metric_units(self._savings(references, target, at).by_problem, target)
+
+    def labels_to_reach(self, target: float) -> pd.DataFrame:
+        losses = self._losses_until(self.manifest.settings.budget)
+        frame = efficiency.labels_to_reach(losses, self.plan, float(self.loss(target)))
+        return self._in_metric_units(frame, target)
+
+    def _savings(self, references: dict[str, str], target: float | None, budget: int) -> Savings:
+        if target is not None:
+            method = efficiency.saving_at(float(self.loss(target)))
+        elif self.manifest.on_pools:
+            method = efficiency.mean_saving
+        else:
+            method = efficiency.final_saving
+        return efficiency.savings(self._losses_until(budget), self.plan, references, method)
+
+    def _in_metric_units(self, frame: pd.DataFrame, target: float | None) -> pd.DataFrame:
+        levels = self.loss(frame["target"].to_numpy(float))
+        return frame.assign(target=levels if target is None else levels * 0 + target)
+
+    def _losses_until(self, budget: int) -> dict[tuple[str, str], Curves]:
+        """Up to a checkpoint, and on a pool no further than its rows reach."""
+        ends = self._labels_in_pools()
+        return {
+            key: Curves(checkpoints[kept], values[:, kept])
+            for key, (checkpoints, values) in self.losses.items()
+            if (kept := checkpoints <= min(budget, ends.get(key[0], budget))).any()
+        }
+
+    def _labels_in_pools(self) -> dict[str, int]:
+        """By problem, the fewest labels with which a run ended."""
+        if not self.manifest.on_pools:
+            return {}
+        finished = self.runs[self.runs["status"].isin(FINISHED)]
+        return {str(k): int(n) for k, n in finished.groupby("problem")["labels"].min().items()}
+
+    def exhausted_pools(self) -> list[tuple[str, str]]:
+        return [
+            (name, f"the rows to label ran out at {labels:,}; later checkpoints repeat that result")
+            for name, labels in self._labels_in_pools().items()
+            if labels < self.manifest.settings.budget
+        ]
+
+    def _runs_at(self, budget: int) -> pd.DataFrame:
+        """The finished runs as they stood at a checkpoint."""
+        finished = self.runs[self.runs["status"].isin(FINISHED)]
+        if budget == self.manifest.settings.budget:
+            return finished
+        then = self.curves[self.curves["budget"] == budget]
+        if then.empty:
+            nearest = min(set(self.curves["budget"]), key=lambda b: abs(b - budget), default=budget)
+            raise InputError(f"no run has a checkpoint at {budget:,}; the nearest is {nearest}")
+        keys = ["policy", "problem", "run"]
+        then = then.merge(finished[[*keys, "status", "labels"]], on=keys, suffixes=("", " at end"))
+        # A stop just at a checkpoint shows only when the policy is next asked.
+        ended = then.pop("labels at end") < budget
+        return then.assign(status=then["status"].where(ended, "budget"), seconds=float("nan"))
+
+
+def _named(kind: str, name: str, entries: list[Entry]) -> Entry:
+    known = {entry.spec: entry for entry in entries} | {entry.name: entry for entry in entries}
+    if name not in known:
+        raise InputError("in these results, " + unknown(kind, name, known))
+    return known[name]

@@ -1,0 +1,56 @@
+"""Opening, listing and joining stores of results."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import asdict
+from pathlib import Path
+
+import pandas as pd
+
+from arb.api.arguments import PathLike, as_list
+from arb.api.results import Results
+from arb.errors import InputError
+from arb.store import merge as merging
+from arb.store.database import opened
+from arb.store.store import Store
+
+DEFAULT_STORE = "arb-results.sqlite"
+
+
+def load(store: str | os.PathLike[str] = DEFAULT_STORE, benchmark: int | None = None) -> Results:
+    """The latest benchmark in a store, or the one with a number from `arb.history`."""
+    with opened(Path(store).expanduser(), write=False) as db:
+        keys = Store(db).keys()
+        if not keys:
+            raise InputError(f"the store {store} holds no benchmark yet")
+        if benchmark is not None and benchmark not in keys:
+            raise InputError(f"{store} has no benchmark {benchmark!r}; it has 1 to {max(keys)}")
+        return Results(Store(db).read(keys[[*keys][-1] if benchmark is None else benchmark]))
+
+
+def history(store: str | os.PathLike[str] = DEFAULT_STORE) -> pd.DataFrame:
+    """The benchmarks in a store, the latest last."""
+    with opened(Path(store).expanduser(), write=False) as db:
+        found = Store(db).benchmarks()
+    rows = []
+    for benchmark in found:
+        manifest = benchmark["manifest"]
+        planned = len({key for *_, key in manifest.series}) * manifest.settings.runs
+        rows.append(
+            {key: benchmark[key] for key in ("benchmark", "started")}
+            | asdict(manifest.settings)
+            | {"policies": "; ".join(entry.name for entry in manifest.policies)}
+            | {"problems": "; ".join(entry.name for entry in manifest.problems)}
+            | {
+                "failed": benchmark["failed"],
+                "missing": planned - benchmark["done"] - benchmark["failed"],
+            }
+            | {"command": manifest.command}
+        )
+    return pd.DataFrame(rows)
+
+
+def merge(stores: PathLike | Iterable[PathLike], output: PathLike) -> int:
+    """Add the stores to `output`, all or nothing, and return how many runs were new to it."""
+    sources = [Path(store).expanduser() for store in as_list(stores)]
+    return merging.merge(sources, Path(output).expanduser())

@@ -1,0 +1,128 @@
+"""What every pool policy must do. A check's docstring is the likely cause of its failure."""
+
+import numpy as np
+
+from arb.contracts.data import PoolTask
+from arb.harness.recipes import Recipe
+from arb.maths.arrays import Array
+from arb.maths.roc import roc
+from arb.simulation.building import (
+    build_policy_for_a_run,
+    with_budget,
+)
+from arb.simulation.pool_oracle import PoolOracle, ask_for_rows
+from arb.simulation.seeds import stream
+from arb.simulation.truth import finite_vector
+from arb.testing._problems import made_up_pool
+from arb.testing._verdicts import Skip, demand, global_state_untouched, same_arrays
+
+_BATCHES = (1, 1, 2, 9, 40, 60, 120)  # they pass 200 labels, where a warm-up may end
+_LEAST_AUC = 0.75  # halfway from a constant score to the best one, which has about 0.93
+
+
+class _Trial:
+    """A fresh policy on a made-up pool."""
+
+    def __init__(self, recipe: Recipe, sign: int = 1) -> None:
+        task, self.labels, self.held_out, self.held_out_labels = made_up_pool(sign)
+        self.task: PoolTask = with_budget(task, recipe, len(self.labels))
+        if not recipe.supports(self.task):
+            raise Skip(f"it does not support {self.task}")
+        self.policy = build_policy_for_a_run(recipe, self.task, stream("check policy"))
+        self.oracle = PoolOracle(self.labels)
+
+    def label(self, count: int) -> Array:
+        rows = self.oracle.ask(self.policy, count)
+        self.policy.tell(rows.copy(), self.oracle.answer(rows))
+        return rows
+
+    def scores(self) -> Array:
+        return finite_vector("score", self.policy.score(self.held_out.copy()), len(self.held_out))
+
+    def trace(self, scoring: bool = False) -> list[Array]:
+        """Every batch, and the scores at the end."""
+        batches = []
+        for count in _BATCHES:
+            batches.append(self.label(count))
+            if scoring:
+                self.scores()
+        return [*batches, self.scores()]
+
+
+def builds(recipe: Recipe) -> None:
+    """It is called as factory(task, rng, **params), and needs ask, tell and score."""
+    _Trial(recipe)
+
+
+def queries(recipe: Recipe) -> None:
+    """ask returns items of candidates, not places in it, and may be asked for all that are left."""
+    trial = _Trial(recipe)
+    for count in _BATCHES[:4]:
+        trial.label(count)
+    some = np.flatnonzero(trial.oracle.is_candidate)[5::7]  # as when a campaign reserves rows
+    for count, candidates in ((10, some), (3, some[-3:])):
+        ask_for_rows(trial.policy, count, candidates)
+
+
+def scores_without_labels(recipe: Recipe) -> None:
+    """A model may not be fitted yet; return a constant."""
+    trial = _Trial(recipe)
+    trial.scores()
+    finite_vector("score", trial.policy.score(trial.held_out[:1].copy()), 1)
+
+
+def scoring_changes_nothing(recipe: Recipe) -> None:
+    """score may draw from the generator, or alter the policy's arrays or its argument."""
+    quiet = _Trial(recipe).trace()
+    if not same_arrays(quiet, _Trial(recipe).trace()):
+        raise Skip("it cannot be told, since a seed does not fix the policy")
+    scored = _Trial(recipe)
+    demand(same_arrays(quiet, scored.trace(scoring=True)), "scoring changed what it did later")
+    scored.policy.score(features := scored.held_out.copy())
+    demand(np.array_equal(features, scored.held_out), "score changed the rows that it was given")
+
+
+def seeded(recipe: Recipe) -> None:
+    """Draw only from the rng given, and keep no state on the class or in the module."""
+    first, second = (_Trial(recipe).trace() for _ in range(2))
+    demand(same_arrays(first, second), "two runs from one seed differ")
+
+
+def global_random_state(recipe: Recipe) -> None:
+    """Use the rng given in place of np.random or random, and pass libraries a seed from it."""
+    with global_state_untouched():
+        _Trial(recipe).trace(scoring=True)
+
+
+def restored_by_telling(recipe: Recipe) -> None:
+    """Fit on the labels sorted by row, afresh, with a seed that was drawn in the constructor."""
+    *batches, scores = _Trial(recipe).trace()
+    twin, rows = _Trial(recipe), np.concatenate(batches)[::-1]
+    twin.policy.tell(rows, twin.labels[rows])
+    demand(
+        np.allclose(scores, twin.scores(), rtol=1e-6, atol=1e-9),
+        "a twin that was told the same labels at once, in another order, scores differently",
+    )
+
+
+def constant_labels(recipe: Recipe) -> None:
+    """It may fit a model to one class, divide by a rate of 0, or take log(0)."""
+    for label in (0, 1):
+        trial = _Trial(recipe)
+        trial.oracle = PoolOracle(np.full(len(trial.labels), label))
+        trial.trace(scoring=True)
+
+
+def learns(recipe: Recipe) -> str:
+    """tell may ignore the labels, or score may be reversed: higher means likelier positive."""
+    trials = [_Trial(recipe, sign) for sign in (1, -1)]
+    auc = min(roc(trial.held_out_labels, trial.trace()[-1]).auc for trial in trials)
+    finding = f"AUC {auc:.2f} on an easy pool after {sum(_BATCHES)} labels; a constant has 0.5"
+    demand(auc >= _LEAST_AUC, finding)
+    return finding
+
+
+CHECKS = (
+    *(builds, queries, scores_without_labels, scoring_changes_nothing, seeded, global_random_state),
+    *(restored_by_telling, constant_labels, learns),
+)
