@@ -73,7 +73,7 @@ def comparable(column: pd.Series) -> pd.Series:
     if column.dtype.kind == "M":
         return column
     if column.dtype.kind == "m":
-        return pd.Series(column.to_numpy() / np.timedelta64(1, "s"))
+        return pd.Series(pd.TimedeltaIndex(column).total_seconds())
     if column.dtype.kind in "biuf":
         return pd.Series(column.to_numpy(float, na_value=np.nan))
     if not isinstance(column.dtype, pd.CategoricalDtype):

@@ -31,7 +31,7 @@ def test_a_plugin_file_joins_the_leaderboard(cli, plugin):
         ("--policy sine", "use --problem"),
         ("--suite quik", "did you mean 'quick'?"),
         ("--suite absent.toml", "cannot read the suite"),
-        ("--metric auc", "no metric 'auc'"),
+        ("--metric area", "no metric 'area'"),
         ("--metric auc-gap:as=labels", "as a fixed column is"),
         ("--epsilon 0", "epsilon must be a number, above 0"),
         ("--delta nan", "delta must be"),

@@ -21,7 +21,7 @@ import arb.testing
 import arb_metrics
 import arb_policies
 import arb_problems
-from arb.cli import app
+from arb.cli.commands import app
 
 NUMBERS, SURFACE = (Path(__file__).with_name(f"{name}.json") for name in ("numbers", "surface"))
 
