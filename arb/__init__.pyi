@@ -8,6 +8,7 @@ from .api.results import Results as Results
 from .api.stores import history as history
 from .api.stores import load as load
 from .api.stores import merge as merge
+from .api.worth import worth as worth
 from .contracts.data import Labels as Labels
 from .contracts.data import Outcome as Outcome
 from .contracts.data import PoolTask as PoolTask

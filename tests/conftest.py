@@ -150,18 +150,26 @@ def same_results():
 
 @pytest.fixture(scope="session")
 def invented():
-    """Results from {(problem, policy): regrets by run and checkpoint}. NaN is a failed run."""
+    """Results from {(problem, policy): regrets, or AUCs, by run and checkpoint}. NaN is a failure."""
 
-    def make(regrets, budgets=(100,), **settings):
-        def entries(names, **more):
-            blank = {"params": {}, "code": {}, "versions": {}} | more
-            return [Entry(name=n, spec=n, identity=n, **blank) for n in dict.fromkeys(names)]
+    def make(regrets, budgets=(100,), on_pools=False, **settings):
+        primary = "auc" if on_pools else "regret"
+
+        def entry(name, higher_is_better=False):
+            learner = name.partition("learner=")[2]
+            known = {"params": {"learner": learner} if learner else {}, "code": {}, "versions": {}}
+            return Entry(
+                name=name, spec=name, identity=name, higher_is_better=higher_is_better, **known
+            )
+
+        def entries(names):
+            return list(map(entry, dict.fromkeys(names)))
 
         def record(curve):
             if np.isnan(curve).any():
                 return Record("error", error="it broke", finished="2000-01-01")
-            columns = {"budget": budgets, "labels": budgets, "regret": curve, "gain": curve}
-            final = dict.fromkeys(["regret", "gain"], curve[-1])
+            columns = {"budget": budgets, "labels": budgets, primary: curve, "gain": curve}
+            final = dict.fromkeys([primary, "gain"], curve[-1])
             return Record(
                 "budget", budgets[-1], 0.01, final, json.dumps(columns), finished="2000-01-01"
             )
@@ -171,7 +179,8 @@ def invented():
             settings=Settings(budget=budgets[-1], runs=max(map(len, tables.values())), **settings),
             policies=entries(policy for _, policy in tables),
             problems=entries(problem for problem, _ in tables),
-            metrics=entries(["regret"]) + entries(["gain"], higher_is_better=True),
+            metrics=[entry(primary, on_pools), entry("gain", higher_is_better=True)],
+            on_pools=on_pools,
             series=[(policy, problem, problem + policy) for problem, policy in tables],
             notes=[],
             **dict.fromkeys(["suite", "harness", "command"], ""),

@@ -11,6 +11,7 @@ from arb.analysis.overall import pairwise
 from arb.api.arguments import as_checkpoint, as_target
 from arb.contracts.records import Benchmark
 from arb.render import tables, terminal, views
+from arb.render.text import counted
 
 if TYPE_CHECKING:
     from arb.harness.plan import Plan
@@ -106,6 +107,17 @@ class Results:
 
     def _tables(self) -> list[tables.Table]:
         return views.leaderboards([self.leaderboard()], self._analysis.manifest)
+
+
+class RunsFailed(RuntimeError):
+    """No verdict is drawn from the runs that happened to finish."""
+
+
+def demand_success(results: Results) -> Results:
+    if len(failures := results.failures):
+        count, first = counted(len(failures), "run"), failures["error"].iloc[0]
+        raise RunsFailed(f"{count} failed; the first: {first}")
+    return results
 
 
 def analysis_of(results: Results) -> Analysis:

@@ -18,6 +18,7 @@ from arb.cli import (
     plot,
     report,
     reproduce,
+    worth,
 )
 
 app = typer.Typer(rich_markup_mode=None, add_completion=False, pretty_exceptions_enable=False)
@@ -30,6 +31,7 @@ app.command()(report.report)
 app.command()(history.history)
 app.command()(export.export)
 app.command()(merge.merge)
+app.command()(worth.worth)
 app.command()(reproduce.reproduce)
 app.command()(check.check)
 app.command()(new.new)

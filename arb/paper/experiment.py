@@ -11,12 +11,9 @@ from matplotlib.figure import Figure
 
 from arb.api.arguments import Specs
 from arb.api.bench import execute, prepare
-from arb.api.results import Results
+from arb.api.results import Results, demand_success
+from arb.api.results import RunsFailed as RunsFailed
 from arb.render.text import printable
-
-
-class RunsFailed(Exception):
-    """No verdict is drawn from the runs that happened to finish."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,10 +27,7 @@ class Setup:
 
     def bench(self, policies: Specs, problems: Specs, **settings: Any) -> Results:
         options = {"runs": self.runs, "seed": self.seed, "jobs": self.jobs, "store": self.store}
-        results = execute(*prepare(policies, problems, options | settings))
-        if len(failures := results.failures):
-            raise RunsFailed(f"{len(failures)} runs failed; the first: {failures['error'].iloc[0]}")
-        return results
+        return demand_success(execute(*prepare(policies, problems, options | settings)))
 
 
 class Claim(NamedTuple):

@@ -1,0 +1,77 @@
+"""From a replay of chosen and random rows on one table, to whether choosing pays."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, Literal
+
+import numpy as np
+
+from arb.analysis.curves import Curves
+
+Verdict = Literal["pays", "does not pay", "unclear"]
+
+# A saving that is surely smaller than this would not cover the trouble of labelling in rounds.
+NEGLIGIBLE_SAVING = 1.1
+SHOWN_LABELS = (100, 300, 1000)
+_FEW_OF_A_CLASS = 100
+_SIGNAL_IN_ERRORS = 3  # how many standard errors above 1/2 an AUC must be to count as a signal
+
+
+def has_signal(auc: float, positives: int, negatives: int) -> bool:
+    """Whether an AUC is clearly above 1/2, by the Mann-Whitney variance for shuffled labels."""
+    variance = (positives + negatives + 1) / (12 * positives * negatives)
+    return auc > 0.5 + _SIGNAL_IN_ERRORS * math.sqrt(variance)
+
+
+def verdict(low: float, high: float, signal: bool, smaller_class: int) -> Verdict:
+    """`low` and `high` are the ends of the saving's interval, and NaN if there is none."""
+    if not signal:  # with few of a class, a real signal may just not show
+        return "unclear" if smaller_class < _FEW_OF_A_CLASS else "does not pay"
+    if low > 1:
+        return "pays"
+    return "does not pay" if high < NEGLIGIBLE_SAVING else "unclear"
+
+
+def cautions(signal: bool, positives: int, negatives: int) -> list[str]:
+    found = []
+    if not signal:
+        found.append("no signal: even with all the labels, the ranking is not clearly above chance")
+    for count, name in ((positives, "positive"), (negatives, "negative")):
+        if count < _FEW_OF_A_CLASS:
+            found.append(
+                f"too few {name}s: only {count}, so these figures lean on those very rows, and "
+                "may differ on the next"
+            )
+    return found
+
+
+def expected_aucs(aucs: Mapping[str, Curves], spent: int) -> list[dict[str, Any]]:
+    """Each way's mean AUC at round numbers of labels, and at the `spent` that the runs reached.
+
+    Between checkpoints it is interpolated in the logarithm of the labels.
+    """
+    rows = []
+    for labels in [*(n for n in SHOWN_LABELS if n < spent), spent]:
+        row: dict[str, Any] = {"labels": labels}
+        for way, (budgets, values) in aucs.items():
+            # Checkpoints past the end of a small pool all stand for its last label.
+            reached, first = np.unique(budgets.clip(max=spent), return_index=True)
+            row[way] = float(np.interp(np.log(labels), np.log(reached), values.mean(axis=0)[first]))
+        rows.append(row)
+    return rows
+
+
+def money(price: float, labels: int, saving: float, low: float, high: float) -> dict[str, float]:
+    """What `labels` random labels cost, and what choosing rows would take off that."""
+
+    def saved(factor: float) -> float:
+        return price * labels * (1 - 1 / factor) if factor > 0 else math.nan
+
+    return {
+        "price": price,
+        "labels": labels,
+        "random": price * labels,
+        "saved": saved(saving),
+        "low": saved(low),
+        "high": saved(high),
+    }

@@ -1,0 +1,88 @@
+"""The screen that ``arb worth`` prints."""
+
+import math
+from typing import Any
+
+from rich.console import Group, RenderableType
+
+from arb.render.terminal import new_table, plain
+from arb.render.text import counted, interval, number
+
+_HEADLINES = {
+    "pays": "Choosing which rows to label pays on this table.",
+    "does not pay": "Choosing which rows to label does not pay on this table.",
+    "unclear": "It is unclear whether choosing which rows to label pays on this table.",
+}
+_BOUNDS = {"": "", "at least": "at least ", "at most": "at most "}
+
+
+def for_terminal(found: dict[str, Any]) -> RenderableType:
+    paragraphs: list[RenderableType] = [plain(_HEADLINES[found["verdict"]], "bold")]
+    if found["signal"]:
+        paragraphs.append(plain(_saving(found)))
+    paragraphs.append(_aucs(found))
+    if found["cost"] and found["cost"]["saved"] is not None:
+        paragraphs.append(plain(_money(found["cost"])))
+    paragraphs.append(plain(_basis(found), "dim"))
+    if found["warnings"]:
+        paragraphs.append(Group(*(plain(f"Note: {text}.", "yellow") for text in found["warnings"])))
+    paragraphs.append(plain(_advice(found)))
+    return Group(*[part for paragraph in paragraphs for part in ("", paragraph)][1:])
+
+
+def _saving(found: dict[str, Any]) -> str:
+    if found["saving"] is None:
+        return "The saving cannot be measured: both ways rank as well from their first labels."
+    high = math.inf if found["high"] is None else found["high"]
+    spread = interval(found["low"], high, digits=2)
+    return (
+        f"Random rows need {_BOUNDS[found['bound']]}{number(found['saving'], 2)} times as many "
+        f"labels as chosen rows for the same AUC (95% interval: {spread or 'unbounded'})."
+    )
+
+
+def _aucs(found: dict[str, Any]) -> RenderableType:
+    table = new_table(dict.fromkeys(["labels", "AUC, random rows", "AUC, chosen rows"], True))
+    for row in found["auc"]:
+        table.add_row(f"{row['labels']:,}", f"{row['random']:.3f}", f"{row['chosen']:.3f}")
+    everything = found["all_labels"]
+    table.add_row(f"all {everything['labels']:,}", f"{everything['auc']:.3f}", "")
+    return table
+
+
+def _money(cost: dict[str, Any]) -> str:
+    def amount(value: float) -> str:
+        return f"{value:,.0f}" if cost["random"] >= 100 else f"{value:,.2f}"
+
+    text = (
+        f"At {cost['price']:,g} a label, {cost['labels']:,} random labels cost "
+        f"{amount(cost['random'])}. Chosen rows would reach their AUC for about "
+        f"{amount(cost['random'] - cost['saved'])}"
+    )
+    if cost["saved"] < 0:
+        return f"{text}, which is {amount(-cost['saved'])} more."
+    text += f", which saves {amount(cost['saved'])}"
+    if cost["low"] is None:
+        return f"{text}."
+    return f"{text} ({amount(cost['low'])} to {amount(cost['high'])})."
+
+
+def _basis(found: dict[str, Any]) -> str:
+    aside = ""
+    if found["unlabelled"]:
+        aside = f", beside {counted(found['unlabelled'], 'row')} without a label, set aside"
+    return (
+        f"From {found['runs']} replays on {found['rows']:,} labelled rows "
+        f"({found['positives']:,} positive){aside}. Both ways use the same model, and are judged "
+        "on rows that are held out. The interval is for this table; other rows may differ."
+    )
+
+
+def _advice(found: dict[str, Any]) -> str:
+    if not found["signal"]:
+        return "Next, look for columns that say more about the label, or for more labelled rows."
+    return {
+        "pays": "Next, on a file that holds the rows still to label:",
+        "does not pay": "Next, label random rows of a file that holds those still to label:",
+        "unclear": "More --runs narrow the interval. To choose rows all the same:",
+    }[found["verdict"]]

@@ -1,0 +1,108 @@
+import datetime
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import arb
+from arb.simulation import encoding
+from arb.simulation.encoding import encode
+from arb.simulation.leaks import leak_warnings
+
+RNG = np.random.default_rng(0)
+
+
+def features(**columns):
+    found = encode(pd.DataFrame(columns))
+    assert np.isfinite(found.features).all()
+    return pd.DataFrame(found.features, columns=found.feature_names)
+
+
+def test_numbers_become_normal_scores_whatever_their_tail():
+    values = np.array([3, -np.inf, 1e300, 3, np.nan, 0.5, 7])
+    found = features(x=values)
+    expected = np.nan_to_num(stats.norm.ppf(stats.rankdata(values, nan_policy="omit") / 7))
+    assert found["x"].tolist() == pytest.approx(expected, abs=1e-6)
+    assert found["x is missing"].tolist() == [0, 0, 0, 0, 1, 0, 0]
+
+
+def test_categories_become_indicators():
+    found = encode(
+        pd.DataFrame({"c": ["a", "b", None, "a", "c"], "on": [True, False] * 2 + [True]})
+    )
+    assert found.feature_names == ("c = a", "c = b", "c = c", "c is missing", "on")
+    assert found.features[:, 0].tolist() == [1, 0, 0, 1, 0] and found.is_categorical.all()
+
+
+def test_a_category_of_any_size_has_a_bounded_width():
+    codes = RNG.zipf(1.5, 20_000)
+    found = features(town=[f"town {code}" for code in codes])
+    assert len(set(codes)) > 500 and found.shape[1] == 65
+    assert found["town = town 1"].tolist() == (codes == 1).tolist()
+    assert found["town: frequency"][codes == 2].min() > found["town: frequency"][codes > 9].max()
+
+
+def test_a_date_gives_its_time_and_its_cycles():
+    days = pd.Series(pd.date_range("2024-01-01", periods=400)).mask(lambda x: x.index == 5)
+    found = features(day=days)
+    assert found["day"].drop(5).is_monotonic_increasing and found["day is missing"].sum() == 1
+    assert found["day: sin of the week"][1] == found["day: sin of the week"][8] > 0
+    assert found["day: cos of the year"][0] == found["day: cos of the year"][366] == 1
+    assert not found.filter(like="of the day").shape[1]
+    assert features(day=[None if pd.isna(x) else x.date() for x in days]).equals(found)
+
+
+def test_every_kind_of_column_is_taken():
+    values = RNG.integers(5, size=60)
+    found = features(
+        nullable=pd.array([None, *values[1:]], "Int64"),
+        boxed=pd.Series(values, dtype=object),
+        waits=pd.to_timedelta(values, "h"),
+        lists=[[x] for x in values],
+        mixed=[x if x % 2 else f"n{x}" for x in values],
+        zoned=[datetime.datetime(2024, 1, 1 + x, tzinfo=datetime.UTC) for x in values],
+    )
+    assert found["boxed"].equals(found["waits"]) and found["boxed"].equals(found["zoned"])
+    assert found.filter(like="lists").shape[1] == found.filter(like="mixed").shape[1] == 5
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "reason"),
+    [
+        ("line", np.arange(1000) + 5, "an id"),
+        ("customer_id", RNG.integers(10**9, size=200).repeat(5), "an id"),
+        ("remark", [f"called on day {i}" for i in range(1000)], "an id or free text"),
+        ("source", ["web"] * 1000, "the same in every row"),
+        ("income", RNG.permutation(10**6)[:1000], None),
+        ("paid", RNG.integers(500, size=1000), None),
+        ("branch_id", RNG.integers(12, size=1000), None),
+        ("flag", [1, None] * 500, None),
+    ],
+)
+def test_ids_and_free_text_are_left_out_with_a_note(name, values, reason):
+    found = encode(pd.DataFrame({name: values, "x": RNG.random(1000)}))
+    assert found.notes == ([f"left out as {reason}: {name!r}"] if reason else [])
+    assert (len(found.feature_names) == 1) == bool(reason)
+
+
+def test_too_large_a_table_is_refused(monkeypatch):
+    monkeypatch.setattr(encoding, "MAX_CELLS", 100)
+    with pytest.raises(arb.InputError, match="pass the limit of 100"):
+        encode(pd.DataFrame(RNG.random((40, 3))))
+
+
+def test_a_column_that_gives_the_label_away_is_named():
+    labels = (RNG.random(2000) < 0.05).astype(int)
+    table = pd.DataFrame(
+        {
+            "recovered": labels * RNG.lognormal(size=2000),
+            "closed on": pd.Series(pd.date_range("2020", periods=2000)).where(labels == 1),
+            "status": np.where(labels, "late", RNG.choice(["paid", "open"], 2000)),
+            "code": np.where(labels, 2, RNG.choice([1, 3], 2000)),
+            "strong": RNG.normal(size=2000) + 2 * labels,
+            "town": RNG.integers(900, size=2000).astype(str),
+        }
+    )
+    named = [warning.split("'")[1] for warning in leak_warnings(table, labels)]
+    assert named == ["recovered", "closed on", "status", "code"]

@@ -1,0 +1,100 @@
+import json
+import math
+
+import numpy as np
+import pytest
+
+import arb
+from arb.analysis import worth
+from arb.analysis.curves import Curves
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "signal", "smaller_class", "verdict"),
+    [
+        (1.2, 3, True, 500, "pays"),
+        (0.9, 3, True, 500, "unclear"),
+        (0.5, 1.05, True, 500, "does not pay"),
+        (math.nan, math.nan, True, 500, "unclear"),
+        (1.2, 3, False, 500, "does not pay"),
+        (1.2, 3, False, 20, "unclear"),
+    ],
+)
+def test_verdicts(low, high, signal, smaller_class, verdict):
+    assert worth.verdict(low, high, signal, smaller_class) == verdict
+
+
+def test_shuffled_labels_seldom_show_a_signal():
+    rng, labels = np.random.default_rng(0), np.arange(300) < 40
+    areas = [arb.roc(labels, rng.random(300)).auc for _ in range(1000)]
+    assert sum(worth.has_signal(auc, 40, 260) for auc in areas) <= 5
+    assert worth.has_signal(0.5 + 3.3 * np.std(areas), 40, 260)
+
+
+def test_aucs_are_interpolated_in_log_labels_up_to_the_pools_end():
+    budgets = np.array([100, 251, 398, 631, 1000])
+    curve = 0.3 + 0.2 * np.log10(budgets.clip(max=500))
+    rows = worth.expected_aucs({"random": Curves(budgets, curve[None])}, spent=500)
+    assert [row["labels"] for row in rows] == [100, 300, 500]
+    assert [row["random"] for row in rows] == pytest.approx(0.3 + 0.2 * np.log10([100, 300, 500]))
+
+
+def test_the_screen_and_the_json_agree_with_a_benchmark(cli, loans, bench):
+    table = loans(400).astype({"y": object}).assign(line=range(400))
+    table["y"] = table["y"].map({0: "good", 1: "bad"}).mask(table.index < 7)
+    table.to_csv("my loans.csv", index=False)
+    flags = "--label y --positive bad --ignore line+opened --runs 5 --budget 100 --cost 3 --jobs 1"
+    screen, as_json = (
+        cli(f"worth {flags} {more}", "my loans.csv") for more in ("", "--format json")
+    )
+    found = json.loads(as_json.out)
+
+    problem = "pool:path=my loans.csv,label=y,positive=bad,ignore=line+opened"
+    with pytest.warns(UserWarning, match="7 of 400 rows"):
+        results = bench(["pool-rank", "pool-random"], problem, runs=5)
+    expected = results.efficiency().iloc[0][["saving", "bound", "low", "high"]].to_dict()
+    assert {key: found[key] for key in expected} == pytest.approx(expected)
+    means = results.runs.groupby("policy")["auc"].mean()
+    assert found["auc"] == [
+        pytest.approx({"labels": 100, "chosen": means["pool-rank"], "random": means["pool-random"]})
+    ]
+    assert found["all_labels"]["auc"] == pytest.approx(0.82, abs=0.05)
+    assert found["cost"]["saved"] == pytest.approx(300 - 300 / found["saving"])
+    assert (found["rows"], found["unlabelled"]) == (393, 7)
+
+    *lines, command = screen.out.splitlines()
+    assert screen.status == 0 and len(lines) < 30 and max(map(len, lines)) <= 80
+    assert f"{means['pool-rank']:.3f}" in screen.out and "for this table" in " ".join(lines)
+    assert command.strip().startswith(
+        "arb campaign start 'my loans.csv' --label y --positive bad --ignore line+opened"
+    )
+
+
+def test_a_leak_no_signal_and_few_positives_are_warned_of(loans):
+    table, options = loans(150), {"runs": 5, "budget": 16, "jobs": 1}
+    with pytest.warns(UserWarning) as caught:
+        arb.worth(table.assign(recovered=table["y"] * table["amount"]), "y", **options)
+    assert "'recovered' alone ranks" in str(caught[0].message)
+    table["y"] = np.random.default_rng(0).permutation(table["y"])
+    with pytest.warns(UserWarning):
+        found = arb.worth(table, "y", cost=1, **options)
+    assert [text.split(":")[0] for text in found["warnings"]][:2] == [
+        "no signal",
+        "too few positives",
+    ]
+    assert found["verdict"] != "pays" and found["cost"] is found["next"] is None
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("--label z", "no column 'z'"),
+        ("--label y --runs 3", "at least 5 runs"),
+        ("--label y --cost -1", "cost must be a number, above 0"),
+        ("--label y --policy smooth-rank", "does not choose rows"),
+    ],
+)
+def test_bad_input(cli, loans, flags, cause):
+    loans(100).to_csv("loans.csv", index=False)
+    done = cli(f"worth loans.csv {flags}")
+    assert (done.status, done.out) == (2, "") and cause in done.err
