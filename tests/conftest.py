@@ -150,7 +150,7 @@ def same_results():
 
 @pytest.fixture(scope="session")
 def invented():
-    """Results from {(problem, policy): regrets, or AUCs, by run and checkpoint}. NaN is a failure."""
+    """From {(problem, policy): regrets or AUCs by run and checkpoint}. NaN fails a run."""
 
     def make(regrets, budgets=(100,), on_pools=False, **settings):
         primary = "auc" if on_pools else "regret"

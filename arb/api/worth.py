@@ -75,7 +75,8 @@ def assess(
     price = None if cost is None else _PRICE.convert(cost)
     file = None if isinstance(source, pd.DataFrame) else os.fspath(source)
     where = {"data": source} if file is None else {"path": file}
-    table = spec("pool", **where, label=label, as_=file or "the table", **reading)
+    # A problem's name seeds the bootstrap, and the file's name must not move the interval.
+    table = spec("pool", **where, label=label, as_="the table", **reading)
     found = catalogue(settings["plugins"] or [])
     chosen = spec(policy or DEFAULT_POLICY, as_="chosen")
     control = _control(resolve_one("policy", chosen, found))

@@ -138,7 +138,7 @@ def _dates(name: str, column: pd.Series) -> Iterator[Feature]:
     """The time itself, and its place in the year, the week and the day, each on a circle."""
     yield _numbers(name, column)
     parts = column.dt
-    turns = {"year": (parts.month - 1) / 12, "week": parts.dayofweek / 7, "day": parts.hour / 24}
+    turns = {"year": (parts.month - 1) / 12, "week": parts.day_of_week / 7, "day": parts.hour / 24}
     for cycle, turn in turns.items():
         if turn.nunique() > 1:
             angle = 2 * np.pi * turn.to_numpy(float, na_value=np.nan)

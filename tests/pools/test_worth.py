@@ -49,7 +49,7 @@ def test_the_screen_and_the_json_agree_with_a_benchmark(cli, loans, bench):
     )
     found = json.loads(as_json.out)
 
-    problem = "pool:path=my loans.csv,label=y,positive=bad,ignore=line+opened"
+    problem = "pool:path=my loans.csv,label=y,positive=bad,ignore=line+opened,as=the table"
     with pytest.warns(UserWarning, match="7 of 400 rows"):
         results = bench(["pool-rank", "pool-random"], problem, runs=5)
     expected = results.efficiency().iloc[0][["saving", "bound", "low", "high"]].to_dict()
