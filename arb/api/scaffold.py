@@ -10,8 +10,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from string import Template
 
+from arb.api.arguments import catalogue
 from arb.errors import InputError
-from arb.registry.plugins import PLURALS, Catalogue, Kind
+from arb.registry.plugins import PLURALS, Kind
 
 _KINDS: dict[str, Kind] = {
     "policy": "policy",
@@ -81,7 +82,7 @@ def _check_name(name: str, package: str, kind: Kind) -> None:
         raise InputError(
             f"{name} already exists, and arb new never overwrites; choose another name"
         )
-    if name in Catalogue().names(kind):
+    if name in catalogue(()).names(kind):
         raise InputError(f"there is already a {kind} named {name!r}; choose another name")
     if keyword.iskeyword(package) or find_spec(package) or any(metadata.distributions(name=name)):
         raise InputError(

@@ -1,19 +1,19 @@
 """A pool problem with its contract enforced, encoded once for all its runs."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from arb.contracts.data import PoolTask
 from arb.contracts.roles import PoolProblem
 from arb.errors import ContractError
 from arb.maths.arrays import Array
-from arb.simulation.encoding import encode
-from arb.simulation.leaks import leak_warnings
 from arb.simulation.split import HELD_OUT_SHARE, Split, check_splittable, split
 from arb.simulation.truth import remarks
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -31,6 +31,10 @@ class Pool:
 
     @classmethod
     def of(cls, problem: PoolProblem) -> "Pool":
+        # These need pandas, which is slow to import, and a run needs only the encoded pool.
+        from arb.simulation.encoding import encode
+        from arb.simulation.leaks import leak_warnings
+
         rows, labels = _rows_and_labels(problem)
         encoding = encode(rows)
         groups = np.unique(encoding.features, axis=0, return_inverse=True)[1].ravel()
@@ -78,7 +82,9 @@ class Pool:
         }
 
 
-def _rows_and_labels(problem: PoolProblem) -> tuple[pd.DataFrame, Array]:
+def _rows_and_labels(problem: PoolProblem) -> tuple["pd.DataFrame", Array]:
+    import pandas as pd
+
     rows, labels = getattr(problem, "rows", None), np.asarray(getattr(problem, "labels", ()))
     if not isinstance(rows, pd.DataFrame):
         raise ContractError(f"its rows must be a DataFrame, not a {type(rows).__name__}")

@@ -10,6 +10,7 @@ from sklearn import metrics
 
 import arb
 from arb.errors import ContractError
+from arb.simulation import encoding
 from arb.simulation.blame import blamed
 from arb.simulation.split import split
 
@@ -148,10 +149,8 @@ def test_a_wrong_batch_fails_the_run_by_name(bench, linear, loans, as_pool, ask,
 
 
 def test_a_table_is_built_and_encoded_once(bench, linear, loans, monkeypatch):
-    from arb.simulation import pool
-
-    calls, encode = [], pool.encode
-    monkeypatch.setattr(pool, "encode", lambda rows: calls.append(1) or encode(rows))
+    calls, encode = [], encoding.encode
+    monkeypatch.setattr(encoding, "encode", lambda rows: calls.append(1) or encode(rows))
     table = arb.spec("pool", data=loans(), label="y")
     assert len(bench([linear, arb.spec(linear, top=True)], table, runs=3).runs) == 6
     assert len(calls) == 1
