@@ -7,10 +7,10 @@ from collections.abc import Iterator
 
 from arb.errors import InputError
 from arb.reading.cells import Cells, from_columns
-from arb.reading.delimited import in_columns, long_cells, wrong_width
 from arb.reading.layout import Layout, Pattern, Row
 from arb.reading.names import Wanted
 from arb.reading.options import check_shape
+from arb.reading.rows import in_columns, long_cells, wrong_width
 
 _START = re.compile(rb"\s*+(?:%[^\r\n]*+\s*+)*+@relation\s", re.IGNORECASE)
 _ATTRIBUTE = re.compile(

@@ -44,8 +44,8 @@ class Typist:
         values = Values.of(column)
         if (numbers := self._plain_numbers(values)) is None:
             gaps = values.gaps(self.options.missing, NUMBER_GAPS)
-            if values.among({"true", "false"})[~gaps].any() and values.among(_ANSWERS)[~gaps].all():
-                return self._words(values)
+            if not gaps.all() and not values.text[~gaps].str.contains(r"\d|[^ -~]").any():
+                return self._words(values)  # without a digit, there is no number and no date
             if self._mostly(values, (numerals := Numerals.of(values, gaps)).found, gaps, "number"):
                 numbers = self._settled(numerals, scale_matters=False)
             elif self._mostly(values, (dates := Dates.of(values, gaps)).found, gaps, "date"):

@@ -59,9 +59,11 @@ def decoded(data: bytes, encoding: str | None) -> tuple[str, str]:
             return data.decode(encoding), encoding
         except (LookupError, UnicodeError) as error:
             raise InputError(f"encoding={encoding} does not fit: {error}") from None
-    best = charset_normalizer.from_bytes(
+    matches = charset_normalizer.from_bytes(
         data, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False
-    ).best()
+    )
+    # The best match comes first, but bytes are hardly ever valid UTF-8 by chance.
+    best = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
     if best is None:
         raise InputError("it is not text that arb can read; save it as CSV, or give encoding=")
     return str(best), best.encoding

@@ -1,5 +1,6 @@
 """Where the table lies among a file's first rows, and which of them is its header."""
 
+import functools
 import itertools
 import re
 import statistics
@@ -10,7 +11,7 @@ from typing import NamedTuple
 from arb.errors import InputError
 from arb.reading.names import holds, plain
 from arb.reading.numerals import is_numeral
-from arb.reading.values import NUMBER_GAPS
+from arb.reading.values import DASHES, NUMBER_GAPS
 
 TOP_ROWS = 200  # are looked at; a header lies within the first half of them
 
@@ -24,6 +25,7 @@ class Row(NamedTuple):
     cells: list[str]
 
 
+@functools.lru_cache(maxsize=2**15)  # the top rows are looked at many times
 def is_value(cell: str) -> bool:
     """Whether a cell is a number or a date, as the name of a column seldom is."""
     return is_numeral(cell) or bool(_DATE.fullmatch(cell))
@@ -182,4 +184,5 @@ def _starts_with_units(body: Sequence[Row], pattern: Pattern) -> bool:
     if len(body) <= _RUN:
         return False
     values, words = pattern.under_numbers(body[0].cells)
-    return bool(words) and not values and not _recurring(body)
+    only_dashes = set(body[0].cells) <= {"", *DASHES}
+    return only_dashes or (bool(words) and not values and not _recurring(body))

@@ -41,6 +41,8 @@ _DECORATION = re.compile(rf"{_UNIT}|^['(]|[')-]$")
 
 def is_numeral(cell: str) -> bool:
     """Whether one cell looks like a number. It serves to find a table's layout."""
+    if cell.replace(".", "", 1).isdecimal():
+        return True
     bare = _DECORATION.sub("", _in_ascii(cell)).strip()
     return bare[-1:] != "," and any(pattern.fullmatch(bare) for pattern in _COMPILED.values())
 

@@ -14,10 +14,10 @@ import pandas as pd
 from arb.errors import InputError, missing_extra
 from arb.reading import sheet_process
 from arb.reading.cells import Cells, from_columns
-from arb.reading.delimited import in_columns
 from arb.reading.layout import TOP_ROWS, Layout, Row, find_layout
 from arb.reading.names import Wanted, holds, listed, plain
 from arb.reading.options import Options, check_bytes
+from arb.reading.rows import in_columns
 from arb.reading.values import spelled
 
 Sheet = list[tuple[int, list[Any]]]  # rows with their numbers

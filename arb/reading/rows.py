@@ -1,0 +1,175 @@
+"""Parsing the lines below a header into columns of text."""
+
+import contextlib
+import csv
+import io
+import itertools
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from arb.errors import InputError
+from arb.maths.arrays import Array
+from arb.reading.layout import Layout, Row
+from arb.reading.options import MAX_BYTES
+
+_BLOCK_BYTES, _BATCH_CELLS = 2**22, 2**19  # parsed at a time
+_MOST_ODD_ROWS = 1000  # with more lines of another width, Arrow's parser saves no time
+
+
+class Columns(NamedTuple):
+    arrays: list[Any]  # of Arrow's, with stripped text
+    numbers: Array  # of the rows, in the file
+
+
+@dataclass(frozen=True)
+class Body:
+    """The part of a text file that lies below its header."""
+
+    data: bytes  # the whole file, in UTF-8
+    start: int  # the offset of the first line
+    first: int  # its number
+    separator: str
+    width: int
+    layout: Layout
+
+    @cached_property
+    def lines(self) -> int:
+        data, start = self.data, self.start
+        ends = data.count(b"\n", start)
+        if data.find(b"\r", start) >= 0:
+            ends += data.count(b"\r", start) - data.count(b"\r\n", start)
+        return ends if start == len(data) or data.endswith((b"\n", b"\r")) else ends + 1
+
+    def parse(self) -> tuple[Columns, list[int]]:
+        """The rows of the table, and the numbers of the lines that hold a single cell."""
+        if by_arrow := self._by_arrow():
+            columns, others = by_arrow
+            lone: list[int] = []
+            if not list(self._of_full_width(others, lone)):
+                return columns, lone
+        lone = []
+        return in_columns(self._of_full_width(self._by_csv(), lone), self.width), lone
+
+    def _by_arrow(self) -> tuple[Columns, list[Row]] | None:
+        """The rows of full width, and the others.
+
+        Arrow's parser is several times as fast as the csv module. But it gives no line numbers, so
+        it serves only if each line is one row; and it misses a quote that follows a space.
+        """
+        spaced_quote = f'{self.separator} "'.encode()
+        if self.separator == " " or self.data.find(spaced_quote, self.start) >= 0:
+            return None
+        odd: dict[int, str] = {}
+
+        def set_aside(row: Any) -> str:
+            odd[row.number - 1] = row.text
+            return "skip" if len(odd) <= _MOST_ODD_ROWS else "error"
+
+        names = list(map(str, range(self.width)))
+        reading = pyarrow.csv.ReadOptions(
+            column_names=names, block_size=_BLOCK_BYTES, use_threads=False
+        )
+        parsing = pyarrow.csv.ParseOptions(
+            delimiter=self.separator,
+            ignore_empty_lines=False,
+            newlines_in_values=True,
+            invalid_row_handler=set_aside,
+        )
+        as_text = pyarrow.csv.ConvertOptions(
+            column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False
+        )
+        file = pa.BufferReader(pa.py_buffer(self.data)[self.start :])
+        try:
+            arrays = pyarrow.csv.read_csv(file, reading, parsing, as_text).columns
+            others = [Row(self.first + i, next(reader([odd[i]], self.separator))) for i in odd]
+        except (pa.ArrowInvalid, csv.Error):
+            return None
+        if len(arrays[0]) + len(odd) != self.lines:
+            return None
+        for place in range(self.width):  # one at a time, so that the table is never held twice
+            arrays[place] = pc.ascii_trim_whitespace(arrays[place])
+        numbers = np.delete(np.arange(self.first, self.first + self.lines), list(odd))
+        return Columns(arrays, numbers), others
+
+    def _by_csv(self) -> Iterator[Row]:
+        file = io.BytesIO(self.data)
+        file.seek(self.start)
+        rows = reader(io.TextIOWrapper(file, "utf-8", newline=""), self.separator)
+        number = self.first
+        try:
+            for cells in rows:
+                yield Row(number, cells)
+                number = self.first + rows.line_num
+        except csv.Error as error:
+            raise InputError(
+                f"row {number} is not valid CSV ({error}); look for a stray quote"
+            ) from None
+
+    def _of_full_width(self, rows: Iterable[Row], lone: list[int]) -> Iterator[Row]:
+        """The rows of the table. The numbers of those with a single cell go into `lone`."""
+        for row in rows:
+            if len(row.cells) == self.width:
+                yield row
+                continue
+            cells = [cell.strip() for cell in unwrapped(row.cells, self.separator)]
+            if not any(cells) or cells == self.layout.header:
+                continue
+            # A footnote in quotes may happen to hold as many separators as a row.
+            is_data = '"' in row.cells[0] or "" in cells or self.layout.pattern.fits(cells)
+            filled = sum(bool(cell.strip()) for cell in row.cells)
+            if len(cells) == self.width and is_data:
+                yield Row(row.number, cells)
+            elif len(row.cells) < self.width and filled == 1:
+                lone.append(row.number)
+            else:
+                raise wrong_width(row.number, len(cells), self.width)
+
+
+def reader(lines: Iterable[str], separator: str) -> Any:
+    if separator == " ":  # columns that are aligned by spaces may also end in some
+        lines = (line.strip() + "\n" for line in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+
+
+def unwrapped(cells: list[str], separator: str) -> list[str]:
+    """A spreadsheet that took a whole line for one cell saves it inside another pair of quotes."""
+    if len(cells) == 1 and separator != " ":
+        with contextlib.suppress(csv.Error):
+            return next(reader(cells, separator)) or cells
+    return cells
+
+
+def in_columns(rows: Iterable[Row], width: int) -> Columns:
+    """The rows must all have this width."""
+    rows, numbers = iter(rows), [np.empty(0, int)]
+    chunks: list[list[Any]] = [[] for _ in range(width)]
+    while batch := list(itertools.islice(rows, _BATCH_CELLS // width + 1)):
+        numbers.append(np.array([row.number for row in batch]))
+        flat = pa.array([row.cells for row in batch], pa.list_(pa.large_string())).flatten()
+        flat = pc.ascii_trim_whitespace(flat)
+        for place, column in enumerate(chunks):
+            column.append(flat.take(np.arange(place, len(flat), width)))
+    arrays = [pa.chunked_array(column, pa.large_string()) for column in chunks]
+    return Columns(arrays, np.concatenate(numbers))
+
+
+def wrong_width(number: int, cells: int, expected: int) -> InputError:
+    mend = "quote any cell that holds the separator" if cells > expected else "add what it lacks"
+    return InputError(f"row {number} has {cells} cells, and the table {expected} columns; {mend}")
+
+
+@contextlib.contextmanager
+def long_cells() -> Iterator[None]:
+    """Lift the csv module's limit on a cell, which it keeps for the whole process."""
+    limit = csv.field_size_limit(MAX_BYTES)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(limit)
