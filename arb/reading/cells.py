@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -46,6 +46,21 @@ class Cells:
         """Every cell as text, without the spaces around it. An empty cell is ``""``."""
         columns = {name: as_typed(column).fillna("") for name, column in self.frame.items()}
         return pd.DataFrame(columns, self.frame.index)
+
+    def dropped_note(self, unusable: Mapping[str, int] | None = None) -> list[str]:
+        """A sentence on the rows that were dropped, if any were. `unusable` adds other causes."""
+        not_data = {
+            f"{reason} ({'row' if len(rows) == 1 else 'first at row'} {min(rows)})": len(rows)
+            for reason, rows in self.dropped.items()
+            if rows
+        }
+        if not (causes := {**(unusable or {}), **not_data}):
+            return []
+        count, total = sum(causes.values()), len(self.frame) + sum(not_data.values())
+        start = f"{count:,} of {total:,} rows {'was' if count == 1 else 'were'} dropped"
+        if len(causes) == 1:
+            return [f"{start} {next(iter(causes))}"]
+        return [f"{start}: " + ", ".join(f"{count:,} {cause}" for cause, count in causes.items())]
 
     @functools.cached_property
     def decimal(self) -> Mark | None:

@@ -20,7 +20,6 @@ _EXACT_WHOLE = 2**53  # a float holds every whole number below this
 _FEW_CATEGORIES = 20  # so many distinct words are categories, however short the table
 _STRAY_SHARE = 0.05  # words in up to this share of the cells are slips, not a second kind of value
 _NUMBERS_PER_STRAY = 10  # so is a word such as "unknown" in any share, beside this many numbers
-_COMMON_GAPS = ["", "NA", "NaN", "nan", "null", "NULL", "?", "N/A"]  # for the quick way
 _ANSWERS = {"true", "false", "yes", "no"}
 
 
@@ -41,20 +40,22 @@ class Typist:
         if column.name in self.cells.categories or isinstance(column.dtype, pd.CategoricalDtype):
             return self.categories(column)
 
+        numbers = None if self.options.decimal == "comma" else plain_numbers(column)
+        if numbers is not None:
+            return self._numbers_or_codes(column, self._without_codes(numbers))
+
         values = Values.of(column)
-        if (numbers := self._plain_numbers(values)) is None:
-            gaps = values.gaps(self.options.missing, NUMBER_GAPS)
-            if not gaps.all() and not values.text[~gaps].str.contains(r"\d|[^ -~]").any():
-                return self._words(values)  # without a digit, there is no number and no date
-            if self._mostly(values, (numerals := Numerals.of(values, gaps)).found, gaps, "number"):
-                numbers = self._settled(numerals, scale_matters=False)
-            elif self._mostly(values, (dates := Dates.of(values, gaps)).found, gaps, "date"):
-                return values.by_row(dates.settle(self.options.dates))
-            else:
-                return self._words(values)
-        if _are_codes(values, numbers) or _are_row_names(values, numbers):
-            return self._words(values, gaps=np.isnan(numbers))
-        return values.by_row(_whole_if_possible(numbers))
+        gaps = values.gaps(self.options.missing, NUMBER_GAPS)
+        if not gaps.all() and not values.text[~gaps].str.contains(r"\d|[^ -~]").any():
+            return self._words(values)  # without a digit, there is no number and no date
+        numerals = Numerals.of(values, gaps)
+        if self._mostly(values, numerals.found, gaps, "number"):
+            numbers = self._settled(numerals, scale_matters=False)
+            return self._numbers_or_codes(values.text_by_row(values.typed), numbers[values.codes])
+        dates = Dates.of(values, gaps)
+        if self._mostly(values, dates.found, gaps, "date"):
+            return values.by_row(dates.settle(self.options.dates))
+        return self._words(values)
 
     def numbers(self, column: pd.Series, scale_matters: bool = False) -> pd.Series:
         """A column that must hold numbers."""
@@ -95,11 +96,21 @@ class Typist:
             gaps |= nones
         return np.asarray(gaps[values.codes])
 
-    def _plain_numbers(self, values: Values) -> Array | None:
-        if self.options.decimal == "comma":
-            return None
-        numbers = plain_numbers(values, values.typed.isin(_COMMON_GAPS).to_numpy(bool))
-        return None if numbers is None else self._without_codes(numbers)
+    def _numbers_or_codes(self, text: pd.Series, numbers: Array) -> pd.Series:
+        """Digits that would not survive as a number, such as 007 or a long id, stay as typed."""
+        present = ~np.isnan(numbers)
+        filled = numbers[present]
+        if (filled == filled.round()).all():
+            is_long = (np.abs(filled) >= _EXACT_WHOLE).any()
+            is_padded = (text.str.startswith("0") & (text != "0")).any()
+            is_id = text.name == ROW_NAMES and len(np.unique(filled)) == len(numbers)
+            if is_long or is_padded or is_id:
+                codes = Values.of(text.where(present))
+                if codes.typed.str.fullmatch(r"\d*").all():
+                    return self._words(codes)
+            if present.all() and not is_long:
+                numbers = numbers.astype(np.int64)
+        return pd.Series(numbers, text.index, name=text.name, copy=False)
 
     def _settled(self, numerals: Numerals, scale_matters: bool) -> Array:
         def usual() -> Mark | None:
@@ -134,15 +145,12 @@ class Typist:
         )
         return False
 
-    def _words(
-        self, values: Values, gaps: Array | None = None, always_categories: bool = False
-    ) -> pd.Series:
-        text = values.text.mask(self.gaps(values) if gaps is None else gaps)
+    def _words(self, values: Values, always_categories: bool = False) -> pd.Series:
+        text = values.text.mask(self.gaps(values))
         # Each program has its own case for true and false, and people mix theirs for yes and no.
         folded = text.str.lower()
-        if set(answers := folded.dropna().unique()[: len(_ANSWERS) + 1]) <= _ANSWERS and (
-            set(answers) <= {"true", "false"} or len(answers) < text.nunique()
-        ):
+        has_two_cases = folded.nunique() < text.nunique()
+        if folded.dropna().isin(_ANSWERS if has_two_cases else ["true", "false"]).all():
             text = folded
         codes, words = pd.factorize(text, sort=True)
         filled = values.counts[codes >= 0].sum()
@@ -171,26 +179,3 @@ def _stray(values: Values, words: Array, kind: str, other_mend: str) -> InputErr
         f"{values.name!r} has {values.at(place)}, which is not a {kind}; mend that cell, "
         f"or give missing={in_spec(values.text.iloc[place][:40])} if it is a gap{other_mend}"
     )
-
-
-def _is_whole(numbers: Array) -> bool:
-    return bool((numbers == np.round(numbers)).all())
-
-
-def _are_codes(values: Values, numbers: Array) -> bool:
-    """Whether they are digits that would not survive as numbers: 007, or an id of 18 digits."""
-    present = ~np.isnan(numbers)
-    if not _is_whole(numbers[present]):
-        return False
-    digits = values.typed[present]
-    is_long = (np.abs(numbers[present]) >= _EXACT_WHOLE).any()
-    return bool((is_long or digits.str.match(r"0\d").any()) and digits.str.fullmatch(r"\d+").all())
-
-
-def _are_row_names(values: Values, numbers: Array) -> bool:
-    return values.name == ROW_NAMES and len(numbers) == len(values.rows) and _is_whole(numbers)
-
-
-def _whole_if_possible(numbers: Array) -> Array:
-    is_exact = _is_whole(numbers) and (np.abs(numbers) < _EXACT_WHOLE).all()
-    return numbers.astype(np.int64) if is_exact else numbers

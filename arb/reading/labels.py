@@ -66,20 +66,16 @@ def is_unlabelled(
     return np.asarray((_classes(values, typist, positive)[0] == "")[values.codes])
 
 
-def check_two_classes(
-    labels: pd.Series, column: pd.Series, typist: Typist, threshold: float | None
-) -> None:
-    """`labels` were read from `column`, and have no gaps."""
-    if labels.nunique() > 1:
-        return
+def one_class(column: pd.Series, typist: Typist, threshold: float | None) -> str:
+    """The complaint about a column of labels that are all positive, or all negative."""
     if threshold is not None:
         numbers = typist.numbers(column)
-        raise InputError(
+        return (
             f"{column.name!r} runs from {numbers.min():g} to {numbers.max():g}, "
             f"so threshold={threshold:g} leaves one class"
         )
     seen = listed(Values.of(column).text.tolist())
-    raise InputError(f"the label {column.name!r} has one class, {seen}; a ranking needs two")
+    return f"the label {column.name!r} has one class, {seen}; a ranking needs two"
 
 
 def _classes(values: Values, typist: Typist, positive: Positive) -> tuple[Array, pd.Series]:

@@ -27,6 +27,8 @@ _COMPILED = {mark: re.compile(pattern) for mark, pattern in _PATTERNS.items()}
 _CURRENCY = r"US\$|R\$|[$€£¥₹]|USD|EUR|GBP|CHF"
 _UNIT = f"{_CURRENCY}|%"
 _EITHER_MARK = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
+_COMMON_GAPS = ["", "NA", "NaN", "nan", "null", "NULL", "?", "N/A"]
+_SAMPLE = 100  # cells
 _TYPOGRAPHY = str.maketrans("\N{MINUS SIGN}\N{EN DASH}\N{RIGHT SINGLE QUOTATION MARK}", "--'")
 
 # Each rewrites one way of writing a sign or a unit. In turn, they leave a bare signed number.
@@ -54,16 +56,22 @@ def marks_shown(cells: Iterable[str]) -> set[Mark]:
     return {marks[0] for marks in fitting if len(marks) == 1}
 
 
-def plain_numbers(values: Values, gaps: Array) -> Array | None:
-    """The quick way, for a column that is written as a program writes it, and leaves no doubt."""
-    text = pa.array(values.typed.mask(gaps))
+def plain_numbers(column: pd.Series) -> Array | None:
+    """The quick way, for text that is written as a program writes numbers, and leaves no doubt."""
+    if not isinstance(column.dtype, pd.StringDtype):
+        return None
     try:
-        numbers = np.asarray(pc.cast(text, pa.float64()).to_numpy(zero_copy_only=False))
+        for text in (pa.array(column.iloc[:_SAMPLE]), pa.array(column)):  # words fail at once
+            text = pc.if_else(pc.is_in(text, pa.array(_COMMON_GAPS)), None, text)
+            numbers = pc.cast(text, pa.float64())
     except pa.ArrowInvalid:
         return None
-    pointed = pc.filter(text, pc.match_substring(text, "."))[:100]  # enough to settle the mark
+    pointed = pc.filter(text, pc.not_equal(numbers, pc.floor(numbers)))[:_SAMPLE]
+    if not len(pointed):  # whole numbers, perhaps written as 12.000
+        pointed = pc.filter(text, pc.match_substring(text, "."))[:_SAMPLE]
     in_doubt = pc.all(pc.match_substring_regex(pointed, f"^{_EITHER_MARK}$")).as_py()
-    return None if in_doubt or not np.isfinite(numbers[~gaps]).all() else numbers
+    is_finite = pc.all(pc.is_finite(numbers), min_count=0).as_py()
+    return np.array(numbers, float) if is_finite and not in_doubt else None
 
 
 @dataclass(frozen=True)

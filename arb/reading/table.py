@@ -9,7 +9,7 @@ import pandas as pd
 from arb.errors import InputError
 from arb.maths.arrays import Array
 from arb.reading.columns import Typist
-from arb.reading.labels import Positive, check_two_classes, is_unlabelled, read_labels
+from arb.reading.labels import Positive, is_unlabelled, one_class, read_labels
 from arb.reading.names import Wanted, pick
 from arb.reading.options import DateOrder, Mark, Options
 from arb.reading.sources import Source, naming, read_cells
@@ -81,38 +81,33 @@ def read_table(
         target = None if label is None else cells.column(label)
 
         # Rows are dropped first, so that a fault in a row that is not used does not matter.
-        gaps = {name: typist.number_gaps(chosen[name]) for name in chosen if complete}
+        gaps = {name: typist.number_gaps(column) for name, column in chosen.items() if complete}
         if target is not None:
             gaps[target.name] = is_unlabelled(target, typist, positive, threshold)
         kept = ~np.any([np.zeros(len(chosen), bool), *gaps.values()], axis=0)
-        dropped = _dropped(gaps, ~kept, chosen.index, cells.dropped, complete)
+        dropped = cells.dropped_note(_causes(gaps, chosen.index[~kept], complete))
         if not kept.any():
             raise InputError("; ".join(["it has no usable rows", *dropped]))
-
         chosen = chosen if kept.all() else chosen[kept]
-        columns = {name: readers.get(name, typist.typed)(chosen[name]) for name in chosen}
-        facts: dict[Hashable, object] = {
-            "rows dropped": int((~kept).sum()) + sum(map(len, cells.dropped.values()))
-        }
+
+        columns = {name: readers.get(name, typist.typed)(column) for name, column in chosen.items()}
+        facts: dict[Hashable, object] = {}
         if target is not None:
             labels = read_labels(target[kept], typist, positive, threshold)
-            try:
-                check_two_classes(labels, target[kept], typist, threshold)
-            except InputError as error:
-                raise InputError("; ".join([str(error), *dropped])) from None
+            if labels.nunique() < 2:
+                raise InputError("; ".join([one_class(target[kept], typist, threshold), *dropped]))
             columns[target.name] = labels.astype(np.int64)
             facts["rows without a label"] = int(gaps[target.name].sum())
+        if target is not None and threshold is not None:
+            # Sorted, so that the order of the rows does not reach even the rounding.
+            facts["label spread"] = float(np.sort(typist.numbers(target[kept])).std())
 
-    frame = pd.DataFrame(columns, chosen.index, copy=False)
     notes = [*dropped, *cells.notes, *typist.notes]
-    if cells.guessed_encoding and features is None:
-        notes.append(
-            f"it was read as {cells.guessed_encoding}; if letters look wrong, give encoding="
-        )
+    if (guess := cells.guessed_encoding) and features is None:
+        notes.append(f"it was read as {guess}; if its letters look wrong, give encoding=")
+    frame = pd.DataFrame(columns, chosen.index, copy=False)
+    facts["rows dropped"] = int((~kept).sum()) + sum(map(len, cells.dropped.values()))
     frame.attrs = {"notes": list(dict.fromkeys(notes)), **facts}
-    if target is not None and threshold is not None:
-        # Sorted, so that the order of the rows does not reach even the rounding.
-        frame.attrs["label spread"] = float(np.sort(typist.numbers(target[kept])).std())
     for note in frame.attrs["notes"]:
         warnings.warn(note, stacklevel=2)
     return frame
@@ -123,28 +118,11 @@ def _texts(given: Names | float) -> tuple[str, ...]:
     return tuple(map(spelled, [given] if is_one else given))  # type: ignore[arg-type]
 
 
-def _dropped(
-    gaps: dict[object, Array],
-    has_gap: Array,
-    rows: pd.Index,
-    not_data: dict[str, list[int]],
-    complete: bool,
-) -> list[str]:
-    """A sentence on the rows that were dropped, if any were."""
-    causes = {
-        f"{reason} ({'row' if len(numbers) == 1 else 'first at row'} {min(numbers)})": len(numbers)
-        for reason, numbers in not_data.items()
-        if numbers
-    }
-    total = len(rows) + sum(causes.values())
-    if has_gap.any():
-        where = ", ".join(f"{name}: {gap.sum():,}" for name, gap in gaps.items() if gap.any())
-        reason = f"for missing values ({where}; " if complete else "for having no label ("
-        causes = {f"{reason}first at row {rows[has_gap][0]})": int(has_gap.sum())} | causes
-    if not causes:
-        return []
-    count = sum(causes.values())
-    start = f"{count:,} of {total:,} rows {'was' if count == 1 else 'were'} dropped"
-    if len(causes) == 1:
-        return [f"{start} {next(iter(causes))}"]
-    return [f"{start}: " + ", ".join(f"{count:,} {cause}" for cause, count in causes.items())]
+def _causes(gaps: dict[Hashable, Array], rows: pd.Index, complete: bool) -> dict[str, int]:
+    """Why these rows are dropped, with their count."""
+    if rows.empty:
+        return {}
+    if not complete:
+        return {f"for having no label (first at row {rows[0]})": len(rows)}
+    where = ", ".join(f"{name}: {gap.sum():,}" for name, gap in gaps.items() if gap.any())
+    return {f"for missing values ({where}; first at row {rows[0]})": len(rows)}

@@ -12,6 +12,8 @@ import arb
 if TYPE_CHECKING:
     from scipy.interpolate import NdBSpline
 
+_DECIMALS = 14  # of eta; beyond them lies the noise of interpolation
+
 
 class _Spline(arb.Problem):
     """A tensor spline of degree 0 or 1, with equally many values along each axis."""
@@ -21,19 +23,24 @@ class _Spline(arb.Problem):
         self.dim, self.cells = values.ndim, len(values) - degree
 
     def box_means(self, centres: arb.Array, widths: arb.Array) -> arb.Array:
-        # Along each axis the mean is a weighted sum of two readings. Over a wide interval they
-        # are the antiderivative at its ends. Over a thin one that would cancel, so they are eta
-        # itself, in the middle of the parts on either side of a grid line.
+        """Exact means, by inclusion and exclusion over the corners of each box.
+
+        Along one axis, the mean over an interval is the difference of the antiderivative at its
+        ends, over its width. If the interval is thinner than a cell, that difference loses its
+        digits. Such an interval crosses at most one grid line, and eta is linear on either side,
+        so the midpoint rule on the two parts is exact. Either way an axis gives two places and two
+        weights, and a box takes their products.
+        """
         low, high = centres - widths / 2, centres + widths / 2
         thin = widths * self.cells <= 1
         cut = np.clip(np.ceil(low * self.cells) / self.cells, low, high)
-        span = np.maximum(high - low, 1e-300)
+        span = np.maximum(high - low, np.finfo(float).tiny)
         share = (cut - low) / span
         places = np.where(thin, [(low + cut) / 2, (cut + high) / 2], [low, high]).clip(0, 1)
         weights = np.where(thin, [share, 1 - share], [-1 / span, 1 / span])
 
         axes, means = np.arange(self.dim), np.zeros(len(centres))
-        patterns = thin @ 2**axes
+        patterns = thin @ 2**axes  # boxes that are thin along the same axes are done together
         for pattern in np.unique(patterns):
             rows = np.flatnonzero(patterns == pattern)[:, None]
             derivatives = thin[rows[0, 0]].astype(int)
@@ -44,6 +51,7 @@ class _Spline(arb.Problem):
 
     @cached_property
     def _antiderivative(self) -> "NdBSpline":
+        """Along every axis: a spline of one more degree, whose coefficients are running sums."""
         from scipy.interpolate import NdBSpline  # slow to import, and only box queries need it
 
         order = self.degree + 1
@@ -82,7 +90,7 @@ class Lattice(_Spline):
     def eta(self, points: arb.Array) -> arb.Array:
         eta = ndimage.map_coordinates(self.values, points.T * self.cells, order=1, mode="nearest")
         # Rounding noise would give an order to points on a flat stretch.
-        return np.asarray(eta).round(14)
+        return np.asarray(eta).round(_DECIMALS)
 
 
 def holder_bound(nodes: arb.Array, beta: float) -> float:
@@ -95,11 +103,12 @@ def holder_bound(nodes: arb.Array, beta: float) -> float:
     if slope == 0 or beta == 1:
         return slope or 1.0
     # Points at most k cells apart differ by no more than the widest range of nodes that are
-    # k apart, and by no more than slope times their distance.
+    # k apart, and by no more than slope times their distance. In each band of distances, the
+    # ratio to distance^beta is greatest where those two bounds meet.
     reaches = np.unique(np.geomspace(1, cells, 2 * cells.bit_length()).round().astype(int))
     rises = np.array([_widest_range(nodes, reach) for reach in reaches])
-    worst = np.clip(rises / slope, np.append(0, reaches[:-1]) / cells, reaches / cells)
-    return float((np.minimum(rises, slope * worst) / worst**beta).max())
+    meeting = np.clip(rises / slope, np.append(0, reaches[:-1]) / cells, reaches / cells)
+    return float((np.minimum(rises, slope * meeting) / meeting**beta).max())
 
 
 def _steepest_rise(nodes: arb.Array) -> float:
@@ -112,4 +121,5 @@ def _steepest_rise(nodes: arb.Array) -> float:
 
 
 def _widest_range(nodes: arb.Array, reach: int) -> float:
+    """The largest difference between two nodes that are at most `reach` cells apart."""
     return float((ndimage.maximum_filter(nodes, 2 * reach + 1, mode="nearest") - nodes).max())

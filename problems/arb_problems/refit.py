@@ -10,6 +10,7 @@ from arb_problems.fitted.problem import Fitted
 from arb_problems.fitted.shipped import CREDIT_FEATURES, curve_file
 from arb_problems.fitted.table import table
 
+_HIGH_OUTPUT = 450  # megawatts, near the median
 _CREDITS = {
     "credit-default": "Fitted to data by Yeh (2009), doi:10.24432/C55S3H, CC BY 4.0",
     "power-plant": "Fitted to data by Tüfekci and Kaya (2014), doi:10.24432/C5002N, CC BY 4.0",
@@ -46,7 +47,7 @@ def main() -> None:
                 path=given.power_plant,
                 label="PE",
                 features=(feature,),
-                threshold=450,
+                threshold=_HIGH_OUTPUT,
             )
     except (arb.InputError, OSError) as error:
         parser.error(str(error))

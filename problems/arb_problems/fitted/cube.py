@@ -7,13 +7,19 @@ import numpy as np
 
 import arb
 
-_MOST_SLABS = {1: 1, 2: 64, 3: 24, 4: 10}
-_ROWS_PER_SLAB = 30
+_MOST_SLABS = {2: 64, 3: 24, 4: 10}  # by dimension; no thinner than the cells of the fit's grid
+_ROWS_PER_SLAB = 30  # enough to estimate the quantiles of the next column
+_KNOTS, _KNOTS_IN_A_SLAB = 512, 32  # of a quantile function
+_NO_VARIANCE = 1e-10  # of a standardised component; less is rounding noise
+_DECIMALS = 9  # of a projection, far above that noise
 
 
 @dataclass(frozen=True)
 class Quantiles:
-    """The first column by its quantiles; then, in each slab of those, the others likewise.
+    """An empirical Rosenblatt transform, under which the rows fill the cube evenly.
+
+    The first column goes to [0, 1] by its quantiles. That axis is cut into slabs, and within each
+    slab the remaining columns are treated in the same way.
 
     The quantile function is the broken line through `shares` and `values`. It is flat over the
     stretch of [0, 1] that a tied value owns.
@@ -25,7 +31,7 @@ class Quantiles:
     slabs: tuple["Quantiles", ...]
 
     @classmethod
-    def fit(cls, rows: arb.Array, knots: int = 512, slabs: int = 0) -> "Quantiles":
+    def fit(cls, rows: arb.Array, knots: int = _KNOTS, slabs: int = 0) -> "Quantiles":
         count, dim = rows.shape
         distinct, ties = np.unique(rows[:, 0], return_counts=True)
         edges = np.append(0, ties.cumsum()) / count
@@ -34,17 +40,18 @@ class Quantiles:
         first = cls(shares, distinct[kept].repeat(2), np.empty(0), ())
         if dim == 1:
             return first
-        slabs = slabs or int(
-            np.clip((count / _ROWS_PER_SLAB) ** (1 / (dim - 1)), 2, _MOST_SLABS[dim])
-        )
-        # A cut goes at an end of a stretch, so that tied rows stay together.
+        if not slabs:
+            affordable = (count / _ROWS_PER_SLAB) ** (1 / (dim - 1))
+            slabs = int(np.clip(affordable, 2, _MOST_SLABS[dim]))
+        # A cut goes at the end of a stretch, so that tied rows stay together. A stretch that is
+        # wider than half a slab becomes a slab of its own.
         starts, ends = shares[::2], shares[1::2]
         crossed = ends.searchsorted(np.arange(1, slabs) / slabs)
         wide = ends[crossed] - starts[crossed] > 0.5 / slabs
         cuts = np.setdiff1d(np.append(ends[crossed], starts[crossed][wide]), [0, 1])
         slab = cuts.searchsorted(np.mean(first.stretches(rows[:, :1]), axis=0)[:, 0])
         occupied = np.unique(slab)
-        inner = tuple(cls.fit(rows[slab == i, 1:], 32, slabs) for i in occupied)
+        inner = tuple(cls.fit(rows[slab == i, 1:], _KNOTS_IN_A_SLAB, slabs) for i in occupied)
         return cls(first.shares, first.values, cuts[occupied[:-1]], inner)
 
     @classmethod
@@ -65,6 +72,7 @@ class Quantiles:
         return low, high
 
     def rows(self, points: arb.Array) -> arb.Array:
+        """The inverse: the features at each point of the cube."""
         rows = np.empty(points.shape)
         rows[:, 0] = np.interp(points[:, 0], self.shares, self.values)
         for slab, inside in self._slabs_of(points[:, 0]):
@@ -96,19 +104,20 @@ class Components:
 
     @classmethod
     def fit(cls, rows: arb.Array, count: int) -> "Components":
-        variances, axes = np.linalg.eigh(np.atleast_2d(np.corrcoef(rows.T)))
-        variances, axes = variances[::-1][:count], axes[:, ::-1][:, :count]
-        if len(variances) < count or variances[-1] < 1e-10:
-            most = int((variances >= 1e-10).sum())
+        from sklearn.decomposition import PCA  # slow to import
+
+        centre, scale = rows.mean(axis=0), rows.std(axis=0)
+        pca = PCA(svd_solver="covariance_eigh").fit((rows - centre) / scale)
+        if count > (most := int((pca.explained_variance_ >= _NO_VARIANCE).sum())):
             raise arb.InputError(f"its features vary in only {most} directions; lower components=")
-        signs = np.sign(axes[np.abs(axes).round(9).argmax(axis=0), np.arange(count)])
-        return cls(
-            rows.mean(axis=0), rows.std(axis=0), axes * signs, variances.sum() / rows.shape[1]
-        )
+        # Each axis points along its largest loading. Rounded, or noise would choose between equals.
+        axes = pca.components_[:count].T
+        signs = np.sign(axes[np.abs(axes).round(_DECIMALS).argmax(axis=0), np.arange(count)])
+        return cls(centre, scale, axes * signs, pca.explained_variance_ratio_[:count].sum())
 
     def project(self, rows: arb.Array) -> arb.Array:
         # Rounded, so that equal rows stay equal and a restored row projects to where it was.
-        return np.asarray((rows - self.centre) / self.scale @ self.axes).round(9)
+        return np.asarray((rows - self.centre) / self.scale @ self.axes).round(_DECIMALS)
 
     def restore(self, scores: arb.Array) -> arb.Array:
         return np.asarray(scores @ self.axes.T * self.scale + self.centre)

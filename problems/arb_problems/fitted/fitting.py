@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+import arb
 from arb_problems.fitted import kernel, tree
 from arb_problems.fitted.counts import Boxes, Counts
 from arb_problems.fitted.cube import Components, Quantiles
@@ -14,7 +15,8 @@ from arb_problems.generators.parameters import HIGHEST
 from arb_problems.grids import Lattice, Steps
 
 _LEAST_EVIDENCE = 3  # nats of held-out likelihood over a constant, which noise seldom gains
-_FEW_OF_A_CLASS = 30
+_FEW_OF_A_CLASS = 30  # rows; with fewer, even the overall rate is uncertain by a fifth
+_BLUR = 0.03  # of AUC; the fit is called blurred if its best AUC is further below the held-out one
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,7 +47,8 @@ def fit(data: Labelled, names: tuple[str, ...], threshold: float | None, method:
     else:
         details["bandwidth"] = ", ".join(f"{bandwidth:.3g}" for bandwidth in bandwidths)
     loss, constant = folds.log_loss(held_out), folds.log_loss(positive.mean())
-    details["held-out AUC"] = f"{folds.auc(held_out):.3f}, against 0.5 for a constant"
+    auc = folds.auc(held_out)
+    details["held-out AUC"] = f"{auc:.3f}, against 0.5 for a constant"
     details["held-out log-loss"] = f"{loss:.4f}, against {constant:.4f} for a constant"
 
     def curve(counts: Counts) -> Lattice | Steps:
@@ -57,6 +60,11 @@ def fit(data: Labelled, names: tuple[str, ...], threshold: float | None, method:
     whole, notes = curve(folds.total()), list(data.notes)
     if len(rows) * (constant - loss) < _LEAST_EVIDENCE:
         notes.append("no signal: on held-out rows the fit does not clearly beat a constant")
+    elif (best := _best_auc(whole, len(folds.total().rows))) < auc - _BLUR:
+        notes.append(
+            f"the fit is blurrier than its data: its best AUC is {best:.3f}, and the held-out rows "
+            f"reach {auc:.3f}; use fewer features, or pool instead"
+        )
     if (fewest := min(positive.sum(), (~positive).sum())) < _FEW_OF_A_CLASS:
         notes.append(f"one class has only {fewest} rows, so the fit is very uncertain")
     if whole.values.max() > HIGHEST:
@@ -73,3 +81,10 @@ def fit(data: Labelled, names: tuple[str, ...], threshold: float | None, method:
     )
     resamples = (replace(fitted, curve=curve(boxes.resampled(i))) for i in range(method.bootstrap))
     return replace(fitted, instances=tuple(resamples))
+
+
+def _best_auc(curve: Lattice | Steps, bins: int) -> float:
+    """The AUC of ranking by the curve, if the labels came from the curve."""
+    centres = (np.indices((bins,) * curve.dim).reshape(curve.dim, -1).T + 0.5) / bins
+    eta = curve.eta(centres)
+    return arb.roc(eta, eta).auc

@@ -9,19 +9,26 @@ from arb_problems.fitted.counts import Counts
 
 Bandwidths = tuple[float, ...]
 
+_NARROWEST = 0.004  # below this bandwidth, a fit would follow single rows
+_CHOICES_IN_ONE_DIMENSION, _CHOICES_IN_MORE = 25, 12  # of the bandwidth; a finer search costs more
+_SWEEPS = 2  # of coordinate descent over the axes' bandwidths
+_FARTHEST = 10  # bandwidths; the kernel is held constant beyond, since subnormal floats are slow
+
 
 def cross_validate(folds: Counts) -> tuple[Bandwidths, arb.Array]:
     """The bandwidths with the least held-out log-loss, and their held-out predictions."""
     bins, dim, others = folds.rows.shape[1], folds.rows.ndim - 1, folds.others()
     centres = (np.arange(bins) + 0.5) / bins
-    choices = np.geomspace(max(0.004, 0.5 / bins), 1, 25 if dim == 1 else 12).tolist()
+    count = _CHOICES_IN_ONE_DIMENSION if dim == 1 else _CHOICES_IN_MORE
+    choices = np.geomspace(max(_NARROWEST, 0.5 / bins), 1, count).tolist()
 
     @functools.cache
     def loss(bandwidths: Bandwidths) -> float:
         return folds.log_loss(_estimate(others, bandwidths, centres))
 
+    # First the best bandwidth that all axes share, then each axis in turn.
     best = min(((choice,) * dim for choice in choices), key=loss)
-    for axis in [*range(dim)] * 2:
+    for axis in [*range(dim)] * _SWEEPS:
         best = min(((*best[:axis], choice, *best[axis + 1 :]) for choice in choices), key=loss)
     return best, _estimate(others, best, centres)
 
@@ -32,11 +39,10 @@ def at_nodes(counts: Counts, bandwidths: Bandwidths) -> arb.Array:
 
 
 def _estimate(counts: Counts, bandwidths: Bandwidths, at: arb.Array) -> arb.Array:
+    """The kernel is a product, so the counts are smoothed along one axis at a time."""
     sums, bins = np.stack(counts), counts.rows.shape[-1]
     for bandwidth in bandwidths:
         distances = (at[:, None] - (np.arange(bins) + 0.5) / bins) / bandwidth
-        kernel = np.exp(-0.5 * np.minimum(distances**2, 100))
+        kernel = np.exp(-0.5 * np.minimum(distances**2, _FARTHEST**2))
         sums = np.tensordot(sums, kernel, (sums.ndim - len(bandwidths), 1))
-    # One imagined row at the overall rate keeps every estimate strictly inside (0, 1).
-    rate = (counts.positives.sum() + 0.5) / (counts.rows.sum() + 1)
-    return np.asarray((sums[0] + rate) / (sums[1] + 1))
+    return counts.shrunk(positives=sums[0], rows=sums[1])

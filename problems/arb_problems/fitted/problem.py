@@ -13,6 +13,8 @@ from arb_problems.grids import Lattice, Steps
 
 @dataclass(kw_only=True)
 class Fitted(arb.Problem):
+    """`curve` is eta on the cube. `components`, if any, and then `quantiles` take rows there."""
+
     curve: Lattice | Steps
     quantiles: Quantiles
     components: Components | None = None

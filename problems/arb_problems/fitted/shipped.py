@@ -1,4 +1,4 @@
-"""Problems from public data, shipped as fitted curves. `refit.py` makes those."""
+"""Curves that were fitted to public data. ``python -m arb_problems.refit`` makes them."""
 
 import json
 from pathlib import Path
@@ -12,7 +12,7 @@ from arb_problems.fitted.problem import Fitted
 from arb_problems.generators.parameters import HIGHEST, LOWEST
 from arb_problems.grids import Lattice
 
-CURVES = Path(__file__).with_name("curves")
+_CURVES = Path(__file__).with_name("curves")
 CREDIT_FEATURES = [("LIMIT_BAL",), ("PAY_AMT1",), ("AGE",), ("LIMIT_BAL", "PAY_AMT1")]
 
 
@@ -42,7 +42,7 @@ def power_plant(*, features: Literal["AT", "AP", "RH"] = "AT") -> arb.Problem:
 
 
 def curve_file(name: str, features: tuple[str, ...]) -> Path:
-    return CURVES / f"{name}.{'.'.join(features)}.json"
+    return _CURVES / f"{name}.{'.'.join(features)}.json"
 
 
 def _shipped(name: str, features: tuple[str, ...]) -> Fitted:

@@ -1,3 +1,5 @@
+"""Bumps and dips on tiles, which are also the family behind the lower bound."""
+
 from typing import Annotated
 
 import numpy as np
@@ -7,11 +9,13 @@ import arb
 from arb_problems.generators.parameters import (
     HIGHEST,
     LOWEST,
+    ROUNDING,
     Beta,
     Dim,
     Height,
     Level,
     check_swing,
+    room_at,
 )
 from arb_problems.generators.tiles import Tiled
 
@@ -58,10 +62,10 @@ def lower_bound(
     """
     if tiles % 2:
         raise arb.InputError(f"tiles must be even, for as many bumps as dips, not {tiles}")
-    per_epsilon = 4 * (dim + 1) * level * (1 - level)
-    if epsilon > (most := min(level - LOWEST, HIGHEST - level) / per_epsilon) + 1e-12:
+    height_per_epsilon = 4 * (dim + 1) * level * (1 - level)
+    if epsilon > (most := room_at(level) / height_per_epsilon) + ROUNDING:
         raise arb.InputError(
             f"eta must stay within [{LOWEST}, {HIGHEST}], "
             f"so at level={level:g} and dim={dim} epsilon can be at most {most:g}"
         )
-    return Tiled(rng, np.ones((dim, tiles)), beta, level, per_epsilon * epsilon)
+    return Tiled(rng, np.ones((dim, tiles)), beta, level, height_per_epsilon * epsilon)

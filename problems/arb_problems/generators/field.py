@@ -1,10 +1,12 @@
+"""Random fields, made by midpoint displacement."""
+
 import numpy as np
 
 import arb
 from arb_problems.generators.parameters import Beta, Dim, Height, Level, check_swing
 from arb_problems.grids import Lattice
 
-_DEPTH_BY_DIM = {1: 10, 2: 7, 3: 5, 4: 4, 5: 3, 6: 2}
+_DEPTH_BY_DIM = {1: 10, 2: 7, 3: 5, 4: 4, 5: 3, 6: 2}  # at most about half a million nodes
 
 
 def field(
@@ -33,6 +35,7 @@ def field(
 
 
 def _with_midpoints(nodes: arb.Array) -> arb.Array:
+    """The same multilinear function, on a grid that is twice as fine."""
     for _ in range(nodes.ndim):
         doubled = np.repeat(nodes, 2, axis=0)
         nodes = np.moveaxis((doubled[1:] + doubled[:-1]) / 2, 0, -1)

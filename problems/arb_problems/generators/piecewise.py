@@ -1,3 +1,5 @@
+"""Step functions with given values."""
+
 from typing import Annotated
 
 import numpy as np

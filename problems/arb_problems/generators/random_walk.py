@@ -1,3 +1,5 @@
+"""The random walks of the paper's experiments."""
+
 from typing import Annotated, Literal
 
 import numpy as np
@@ -7,7 +9,8 @@ from scipy.special import ndtr, ndtri
 import arb
 from arb_problems.grids import Lattice, Steps
 
-_LOW, _HIGH = 0.05, 0.95
+_LOW, _HIGH = 0.05, 0.95  # the walk is reflected at these
+_START = 0.2, 0.8  # and starts well inside them
 _TRUNCATION = 2.0  # standard deviations
 
 
@@ -25,7 +28,8 @@ def random_walk(
     shape: linear joins the knots. steps is the paper's step function, which is not Hölder.
     step: the standard deviation of the Gaussian steps, which are cut off at twice this.
     """
-    start = rng.uniform(0.2, 0.8)
+    start = rng.uniform(*_START)
+    # A truncated normal, drawn by inverting its distribution function.
     moves = step * ndtri(rng.uniform(ndtr(-_TRUNCATION), ndtr(_TRUNCATION), knots - 1))
     moves[rng.random(knots - 1) < stay] = 0
     free = start + np.append(0, np.cumsum(moves))

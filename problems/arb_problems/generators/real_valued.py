@@ -1,3 +1,5 @@
+"""A random field that is seen through real-valued labels."""
+
 from typing import Annotated, Literal
 
 import numpy as np
@@ -9,6 +11,7 @@ from arb_problems.generators.field import field
 from arb_problems.generators.parameters import Beta, Dim, Height, Level
 
 _DEGREES_OF_FREEDOM = 2  # the mean exists, and the variance does not
+_NOISE_GROWTH = 9  # of heteroscedastic noise, from one end of the first axis to the other
 
 
 class RealValued(arb.Problem):
@@ -48,6 +51,7 @@ class RealValued(arb.Problem):
         return self.field.box_means(centres, widths)
 
     def sample_values(self, points: arb.Array, rng: np.random.Generator) -> arb.Array:
+        # Symmetric noise, shifted by its own quantile at eta, is positive with probability eta.
         eta = self.eta(points)
         if self.noise == "heavy-tailed":
             excess = stdtrit(_DEGREES_OF_FREEDOM, eta)
@@ -55,5 +59,5 @@ class RealValued(arb.Problem):
         else:
             excess = ndtri(eta) + rng.normal(size=len(eta))
         if self.noise == "heteroscedastic":
-            excess *= 9 ** (points[:, 0] - 0.5)
+            excess *= _NOISE_GROWTH ** (points[:, 0] - 0.5)
         return np.asarray(self.threshold + self.spread * excess)

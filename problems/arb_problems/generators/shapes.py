@@ -39,6 +39,7 @@ def plateau() -> arb.Problem:
 
     eta climbs from 0.05 to 0.6 at x = 0.7 and 0.85 at x = 0.8, then ripples three times by 0.02.
     """
+    # There are 61 nodes, 1/60 apart: 48 on the slope, and 13 on the plateau.
     slope = np.interp(np.arange(48) / 60, [0, 0.7, 0.8], [0.05, 0.6, 0.85])
     ripple = 0.85 + 0.02 * np.resize([0, 1, 0, -1], 13)
     return Lattice(np.concatenate([slope, ripple]))
@@ -56,6 +57,7 @@ class _Wave(arb.Problem):
         return self.box_means(points, np.zeros((1, 1)))
 
     def box_means(self, centres: arb.Array, widths: arb.Array) -> arb.Array:
+        # Averaging a sine over an interval multiplies it by the sinc of the interval's width.
         x = centres[:, 0]
         damping = np.sinc(self.frequency * widths[:, 0] / (2 * np.pi))
         return np.asarray(

@@ -4,14 +4,20 @@ import numpy as np
 
 import arb
 
-_MAX_TILES = 4096
-_PARTS_AT_ONCE = 2048
+_MAX_TILES = 4096  # the mean over a box takes time in proportion to the tiles that it meets
+_PARTS_AT_ONCE = 2048  # pairs of a box and a tile; this bounds the memory of the quadrature
+_THINNEST = 1e-12  # a box of no width is taken as this wide, so that it has a mean
+
+# Gauss-Legendre quadrature, moved from [-1, 1] to [0, 1].
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(16)
 _NODES, _WEIGHTS = (_NODES + 1) / 2, _WEIGHTS / 2
 
 
 class Tiled(arb.Problem):
-    """`sides` has a row for each axis, with the tiles' relative sizes along it."""
+    """eta is `level`, plus or minus a scale times (the depth inside the tile)^beta.
+
+    `sides` has a row for each axis, with the tiles' relative sizes along it.
+    """
 
     def __init__(
         self, rng: np.random.Generator, sides: arb.Array, beta: float, level: float, height: float
@@ -24,10 +30,11 @@ class Tiled(arb.Problem):
         self.dim, self.smoothness, self.level = dim, beta, level
         sides = sides / sides.sum(axis=1, keepdims=True)
         self.edges = np.insert(sides.cumsum(axis=1), 0, 0, axis=1)
+        # The deepest point of any tile is at `height`.
         scale = height / (sides.max(axis=1).min() / 2) ** beta
         signs = rng.permutation(np.resize([1, -1], tiles**dim))
         self.scales = scale * signs.reshape((tiles,) * dim)
-        # The factor pays for pairs of points in a bump and a neighbouring dip.
+        # Between a bump and the dip beside it, eta changes up to 2^(1 - beta) times as fast.
         self.holder_constant = float(scale * 2 ** (1 - beta))
 
     def eta(self, points: arb.Array) -> arb.Array:
@@ -37,7 +44,7 @@ class Tiled(arb.Problem):
         return np.asarray(self.level + self.scales[tuple(tile.T)] * depth**self.smoothness)
 
     def box_means(self, centres: arb.Array, widths: arb.Array) -> arb.Array:
-        half = np.maximum(widths, 1e-12) / 2
+        half = np.maximum(widths, _THINNEST) / 2
         low, high = centres - half, centres + half
         box, tile = _overlaps(self._tile_of(low), self._tile_of(high))
         means = np.full(len(centres), float(self.level))
@@ -72,8 +79,9 @@ def _mean_depth(
 ) -> arb.Array:
     """The mean over each box of (depth inside its tile)^beta, which is 0 outside the tile.
 
-    It is the integral over u of the share of the box that lies deeper than u^(1/beta). That share
-    is a polynomial in the depth between kinks, so Gaussian quadrature is exact to about 1e-9.
+    By the layer-cake formula, it is the integral over u of the share of the box that lies deeper
+    than u^(1/beta). Between kinks that share is a polynomial in the depth, so Gaussian quadrature
+    on each piece is exact to about 1e-9.
     """
     faces = [low - start, high - start, end - low, end - high]
     deepest = np.minimum.reduce([faces[1], faces[2], (end - start) / 2]).min(axis=1).clip(0)

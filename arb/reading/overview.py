@@ -1,0 +1,67 @@
+"""A first look at a table: what each column holds, and which might be the label."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from arb.errors import InputError
+from arb.reading.columns import Typist, kind_of
+from arb.reading.labels import read_labels
+from arb.reading.names import Wanted, plain
+from arb.reading.options import Options
+from arb.reading.sources import Source, naming, read_cells
+from arb.reading.values import spelled
+
+_EXAMPLES, _EXAMPLE_LENGTH = 3, 24
+_LABEL_NAMES = {"label", "target", "class", "y", "outcome", "default", "churn"}
+
+
+@dataclass(frozen=True)
+class Overview:
+    rows: int
+    columns: pd.DataFrame  # a row for each: its name, kind, gaps, distinct values and examples
+    notes: list[str]
+    faulty: list[str]  # the columns that cannot be read as they are; the notes say why
+    label: str | None  # the likeliest column of two values
+    positive: str | None  # its rarer value, unless it is plain which is positive
+
+
+def overview(source: Source, options: Options) -> Overview:
+    """Unlike `read_table`, it goes on past a column with a fault."""
+    with naming(source):
+        cells = read_cells(source, options, Wanted())
+    typist, lines, faulty, binary = Typist(cells, options), [], [], {}
+    for name in cells.frame.columns:
+        try:
+            column = typist.typed(cells.frame[name])
+        except InputError as error:
+            typist.notes.append(str(error))
+            faulty.append(name)
+            lines.append((name, "unclear", None, None, "see the note"))
+            continue
+        counts = column.value_counts()
+        examples = _examples(column, counts)
+        lines.append((name, kind_of(column), int(column.isna().sum()), len(counts), examples))
+        if len(counts) == 2:
+            binary[name] = spelled(counts.index[-1])
+
+    label = max(reversed(binary), key=lambda name: plain(name) in _LABEL_NAMES, default=None)
+    positive = None
+    if label is not None:
+        try:
+            read_labels(cells.frame[label], typist)
+        except InputError:
+            positive = binary[label]
+    columns = pd.DataFrame(lines, columns=["column", "kind", "gaps", "distinct", "values"])
+    columns = columns.astype({"gaps": "Int64", "distinct": "Int64"})
+    notes = [*cells.dropped_note(), *cells.notes, *typist.notes]
+    return Overview(len(cells.frame), columns, notes, faulty, label, positive)
+
+
+def _examples(column: pd.Series, counts: pd.Series) -> str:
+    """The range of numbers and dates, or else the commonest values."""
+    if kind_of(column) in ("numbers", "dates") and len(counts) > _EXAMPLES:
+        ends = [column.min(), column.max()]
+        return " to ".join(f"{x:.6g}" if isinstance(x, float) else spelled(x) for x in ends)
+    shown = [spelled(value)[:_EXAMPLE_LENGTH] for value in counts.index[:_EXAMPLES]]
+    return ", ".join([*shown, "..."] if len(counts) > _EXAMPLES else shown)
