@@ -1,20 +1,24 @@
 """What is installed, as plain data for ``arb list`` and ``arb describe``."""
 
+import contextlib
 import inspect
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from arb.api.build import build_problem
+from arb.api.columns import columns_description
 from arb.errors import InputError, summary, unknown
-from arb.registry.components import Component, resolve_one
+from arb.registry.components import Component, resolve, resolve_one
 from arb.registry.parameters import REQUIRED, describe, parameters_of
 from arb.registry.plugins import PLURALS, Catalogue, Kind, prints_to_stderr
 from arb.registry.specs import as_text
 from arb.registry.suites import load_suite
 from arb.render.descriptions import Description
 from arb.render.text import cell, number
+from arb.simulation.pool import Pool
 from arb.simulation.truth import Truth
 
 
@@ -51,46 +55,88 @@ def description(kind: Kind, spec: str, catalogue: Catalogue, epsilon: float) -> 
     if kind == "suite":
         suite = load_suite(spec, catalogue)
         lists = {"problems": suite.problems, "baselines": suite.baselines}
-        lists["metrics"] = ["regret", *suite.metrics]
+        lists["metrics"] = [_primary_metric(suite.problems, catalogue), *suite.metrics]
         facts = {key: "\n".join(specs) for key, specs in lists.items()} | vars(suite.settings({}))
+        if lists["metrics"][0] == "auc":  # on pools nothing is promised, so these play no part
+            facts = {key: facts[key] for key in facts if key not in ("regime", "epsilon", "delta")}
         return Description(f"{spec} (suite)", suite.description, [], facts)
 
     name, _, arguments = (part.strip() for part in spec.partition(":"))
     factory, plugin = catalogue.find(kind, name)
     parameters = parameters_of(factory).values()
+    reads_tables = kind == "problem" and name in ("table", "pool")
+    if reads_tables and (columns := columns_description(spec, factory)):
+        return columns
     component = None
-    if arguments or all(parameter.default is not REQUIRED for parameter in parameters):
+    needs_arguments = reads_tables or any(one.default is REQUIRED for one in parameters)
+    if arguments or not needs_arguments:
         component = resolve_one(kind, spec, catalogue)
     rows = []
     for parameter in parameters:
         value = parameter.default
         if component and parameter.name in component.arguments:
             value = component.values[parameter.name]
-        text = "required" if value is REQUIRED else as_text(value) or repr(value)
+        text = "required" if value is REQUIRED else as_text(value)
+        text = repr(value) if text is None else text or "none"  # an object; an empty list
         rows.append((parameter.name, text, describe(parameter.annotation)))
     shown = component.traits.spec if component else name
     title = f"{shown} ({kind}, from {plugin.distribution or plugin})"
-    return Description(title, _doc(factory), rows, _facts(component, epsilon) if component else {})
+    facts = _facts(component, epsilon) if component else {}
+    # Whoever has named a table has read the help, and wants to know what became of the table.
+    is_about_data = bool(arguments) and (reads_tables or "path" in parameters_of(factory))
+    return Description(title, _doc(factory), rows, facts, facts_first=is_about_data)
+
+
+def _primary_metric(problems: Sequence[str], catalogue: Catalogue) -> str:
+    with contextlib.suppress(InputError):  # a suite is described even if it cannot be run here
+        if any(one.traits.on_pools for one in resolve("problem", problems[:1], catalogue)):
+            return "auc"
+    return "regret"
 
 
 def _facts(component: Component, epsilon: float) -> dict[str, Any]:
-    if component.traits.kind == "policy":
+    traits = component.traits
+    if traits.kind == "policy":
+        labels: dict[str, Any] = (
+            {"labels": "the rows of a pool"}
+            if traits.on_pools
+            else {"has a stopping rule": component.declared("stops")}
+        )
+        return labels | {"needs its budget": component.declared("needs_budget")}
+    if traits.kind == "metric":
         return {
-            "has a stopping rule": component.declared("stops"),
-            "needs its budget": component.declared("needs_budget"),
+            "better": "higher" if component.declared("higher_is_better") else "lower",
+            "works on pools": component.declared("supports_pools"),
         }
-    if component.traits.kind == "metric":
-        return {"better": "higher" if component.declared("higher_is_better") else "lower"}
     try:
         with prints_to_stderr():
-            truth = Truth(build_problem(component, seed=0))
-            facts, cost = truth.facts(), truth.complexity(epsilon)
+            problem = build_problem(component, seed=0)
+            facts = (
+                _pool_facts(Pool.of(problem))
+                if traits.on_pools
+                else _cube_facts(Truth(problem), epsilon)
+            )
     except Exception as error:
         raise InputError(f"in the problem {component.name}, {summary(error)}") from None
-    shown = {
-        "shown for": f"instance {component.traits.instance or 0} at seed 0"
-        if component.traits.is_random
-        else None,
+    instance = f"instance {traits.instance or 0} at seed 0" if traits.is_random else None
+    shown = {"shown for": instance, **facts}
+    return {name: value for name, value in shown.items() if value is not None}
+
+
+def _pool_facts(pool: Pool) -> dict[str, Any]:
+    facts = pool.facts()
+    return {
+        "rows": f"{facts['rows']:,}, of which each run holds out {facts['held_out_share']:.0%}",
+        "positive rows": f"{facts['positives']:,} ({facts['positive_rate']:.2%})",
+        "columns": f"{facts['columns']:,}, encoded as {facts['features']:,} features",
+        **facts["details"],
+        "warning": "\n".join(facts["notes"]) or None,
+    }
+
+
+def _cube_facts(truth: Truth, epsilon: float) -> dict[str, Any]:
+    facts, cost = truth.facts(), truth.complexity(epsilon)
+    return {
         "dimension": facts["dim"],
         "smoothness (beta)": facts["smoothness"],
         "Hölder constant (C)": facts["holder_constant"],
@@ -104,7 +150,6 @@ def _facts(component: Component, epsilon: float) -> dict[str, Any]:
         **facts["details"],
         "warning": "\n".join(facts["notes"]) or None,
     }
-    return {name: value for name, value in shown.items() if value is not None}
 
 
 def _doc(factory: Any) -> str:

@@ -138,7 +138,12 @@ class Typist:
             return False
         are_few = others <= max(1, _STRAY_SHARE * (fitting + others))
         if are_few or words.sum() * _NUMBERS_PER_STRAY <= found.sum():
-            raise _stray(values, words, kind, f", or give categories={in_spec(values.name)}")
+            raise _stray(
+                values,
+                words,
+                kind,
+                f" (pool and read_table also take categories={in_spec(values.name)})",
+            )
         self.notes.append(
             f"{values.name!r} was not read as {kind}s, since {others:,} of its cells are not, "
             f"such as {values.at(values.first(words))}"

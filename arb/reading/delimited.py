@@ -80,8 +80,9 @@ def _likeliest(tops: dict[str, list[Row]], names: Sequence[str]) -> str:
 
     def merit(separator: str) -> tuple[bool, bool, int, int]:
         rows = tops[separator]
-        # Any text has spaces, so they must do as well as the best.
-        is_steady = steady[separator] >= max(1, most if separator == " " else most / 2)
+        # Any text has spaces, so they must do as well as the best, and on most rows.
+        needed = max(most, len(rows) / 2) if separator == " " else most / 2
+        is_steady = steady[separator] >= max(1, needed)
         has_names = any(holds(row.cells, names) for row in rows if len(row.cells) > 1)
         if not (is_steady or (names and has_names)):
             return False, False, 0, separator == ","

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import math
 import zipfile
 import zlib
 from pathlib import Path, PurePosixPath
@@ -59,14 +60,19 @@ def decoded(data: bytes, encoding: str | None) -> tuple[str, str]:
             return data.decode(encoding), encoding
         except (LookupError, UnicodeError) as error:
             raise InputError(f"encoding={encoding} does not fit: {error}") from None
+    # No threshold: letters that come out wrong in a column of names need not stop the reading.
     matches = charset_normalizer.from_bytes(
-        data, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False
+        data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
     )
-    # The best match comes first, but bytes are hardly ever valid UTF-8 by chance.
-    best = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
-    if best is None:
-        raise InputError("it is not text that arb can read; save it as CSV, or give encoding=")
+    best = max(matches, key=_merit)  # among equals, the library's own choice
     return str(best), best.encoding
+
+
+def _merit(match: charset_normalizer.CharsetMatch) -> tuple[bool, bool]:
+    """The library judges prose. A table has lines and few NULs, and is not UTF-8 by chance."""
+    text = str(match)
+    is_lines = ("\n" in text or "\r" in text) and text.count("\0", 0, 1000) < len(text[:1000]) / 5
+    return is_lines, match.encoding == "utf_8"
 
 
 def _is_archive(data: bytes) -> bool:

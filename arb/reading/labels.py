@@ -75,7 +75,7 @@ def one_class(column: pd.Series, typist: Typist, threshold: float | None) -> str
             f"so threshold={threshold:g} leaves one class"
         )
     seen = listed(Values.of(column).text.tolist())
-    return f"the label {column.name!r} has one class, {seen}; a ranking needs two"
+    return f"the label {column.name!r} has one class, made of {seen}; a ranking needs two"
 
 
 def _classes(values: Values, typist: Typist, positive: Positive) -> tuple[Array, pd.Series]:

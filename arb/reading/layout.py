@@ -17,6 +17,7 @@ TOP_ROWS = 200  # are looked at; a header lies within the first half of them
 
 _RUN = 3  # rows in a row that look like data, which lines of a title seldom do
 _YEARS = range(1900, 2101)
+_UNIT = re.compile(r"[(\[].*|.*[%/°$€£].*|[a-z]?[gms]|years?|days?|eur|usd|text|number", re.I)
 _DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}([ T]\d\d?:[\d:.+Z-]+)?")
 
 
@@ -35,6 +36,10 @@ def _is_word(cell: str) -> bool:
     return cell.casefold() not in NUMBER_GAPS and not is_value(cell)
 
 
+def _is_comment(cells: Sequence[str]) -> bool:
+    return cells[0].startswith("# ")
+
+
 def _filled(cells: Sequence[str]) -> int:
     return sum(map(bool, cells))
 
@@ -50,7 +55,8 @@ class Pattern:
     @classmethod
     def of(cls, rows: Sequence[Row]) -> "Pattern":
         """Learnt from the lower half of the rows, which is clear of any title."""
-        wide = [row.cells for row in rows if _filled(row.cells) > 1] or [row.cells for row in rows]
+        wide = [cells for _, cells in rows if _filled(cells) > 1 and not _is_comment(cells)]
+        wide = wide or [row.cells for row in rows]
         lower = wide[len(wide) // 2 :]
         width = statistics.mode(map(len, lower))
         lower = [cells for cells in lower if len(cells) == width]
@@ -124,10 +130,17 @@ def find_layout(top: Sequence[Row], names: Sequence[str], header: bool | None) -
 def _header_place(
     top: Sequence[Row], pattern: Pattern, fits: list[bool], data_start: int, names: Sequence[str]
 ) -> int | None:
-    def merit(place: int) -> tuple[int, bool]:
-        """A header has more distinct words than a title, group names or units have."""
-        follows_blank = place > 0 and top[place].number > top[place - 1].number + 1
-        return len(set(filter(_is_word, top[place].cells))), follows_blank
+    def merit(place: int) -> tuple[int, ...]:
+        """A header has more distinct words than a title or group names. The rest break ties."""
+        number, cells = top[place]
+        return (
+            not _is_comment(cells),
+            len(set(filter(_is_word, cells))),
+            place > 0 and number > top[place - 1].number + 1,  # it follows a blank row
+            not any(fits[:place]),
+            -sum(bool(_UNIT.fullmatch(cell)) for cell in cells),
+            place,
+        )
 
     above = [
         place
@@ -181,7 +194,7 @@ def _recurring(rows: Sequence[Row]) -> set[int]:
 
 
 def _starts_with_units(body: Sequence[Row], pattern: Pattern) -> bool:
-    if len(body) <= _RUN:
+    if len(body) <= _RUN or len(body[0].cells) != pattern.width:
         return False
     values, words = pattern.under_numbers(body[0].cells)
     only_dashes = set(body[0].cells) <= {"", *DASHES}

@@ -22,6 +22,7 @@ class Overview:
     columns: pd.DataFrame  # a row for each: its name, kind, gaps, distinct values and examples
     notes: list[str]
     faulty: list[str]  # the columns that cannot be read as they are; the notes say why
+    counters: list[str]  # the columns that only number the rows
     label: str | None  # the likeliest column of two values
     positive: str | None  # its rarer value, unless it is plain which is positive
 
@@ -30,7 +31,8 @@ def overview(source: Source, options: Options) -> Overview:
     """Unlike `read_table`, it goes on past a column with a fault."""
     with naming(source):
         cells = read_cells(source, options, Wanted())
-    typist, lines, faulty, binary = Typist(cells, options), [], [], {}
+    typist, faulty, counters, binary = Typist(cells, options), [], [], {}
+    lines: list[tuple[object, ...]] = []
     for name in cells.frame.columns:
         try:
             column = typist.typed(cells.frame[name])
@@ -42,6 +44,8 @@ def overview(source: Source, options: Options) -> Overview:
         counts = column.value_counts()
         examples = _examples(column, counts)
         lines.append((name, kind_of(column), int(column.isna().sum()), len(counts), examples))
+        if pd.api.types.is_integer_dtype(column) and (column.diff().iloc[1:] == 1).all():
+            counters.append(name)
         if len(counts) == 2:
             binary[name] = spelled(counts.index[-1])
 
@@ -55,7 +59,7 @@ def overview(source: Source, options: Options) -> Overview:
     columns = pd.DataFrame(lines, columns=["column", "kind", "gaps", "distinct", "values"])
     columns = columns.astype({"gaps": "Int64", "distinct": "Int64"})
     notes = [*cells.dropped_note(), *cells.notes, *typist.notes]
-    return Overview(len(cells.frame), columns, notes, faulty, label, positive)
+    return Overview(len(cells.frame), columns, notes, faulty, counters, label, positive)
 
 
 def _examples(column: pd.Series, counts: pd.Series) -> str:

@@ -16,7 +16,7 @@ import pyarrow.csv
 
 from arb.errors import InputError
 from arb.maths.arrays import Array
-from arb.reading.layout import Layout, Row
+from arb.reading.layout import Layout, Row, is_value
 from arb.reading.options import MAX_BYTES
 
 _BLOCK_BYTES, _BATCH_CELLS = 2**22, 2**19  # parsed at a time
@@ -122,14 +122,17 @@ class Body:
             if not any(cells) or cells == self.layout.header:
                 continue
             # A footnote in quotes may happen to hold as many separators as a row.
-            is_data = '"' in row.cells[0] or "" in cells or self.layout.pattern.fits(cells)
-            filled = sum(bool(cell.strip()) for cell in row.cells)
-            if len(cells) == self.width and is_data:
+            had_quotes = '"' in row.cells[0] and len(cells) > 1 and any(map(is_value, cells))
+            is_lone = len(row.cells) < self.width and sum(map(bool, map(str.strip, row.cells))) == 1
+            if len(cells) == self.width and (had_quotes or self._looks_like_data(cells)):
                 yield Row(row.number, cells)
-            elif len(row.cells) < self.width and filled == 1:
+            elif is_lone and not had_quotes:
                 lone.append(row.number)
             else:
                 raise wrong_width(row.number, len(cells), self.width)
+
+    def _looks_like_data(self, cells: list[str]) -> bool:
+        return "" in cells or self.layout.pattern.fits(cells)
 
 
 def reader(lines: Iterable[str], separator: str) -> Any:

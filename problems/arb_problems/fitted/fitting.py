@@ -58,14 +58,16 @@ def fit(data: Labelled, names: tuple[str, ...], threshold: float | None, method:
         return Steps(tree.on_cells(counts, details["leaves"]), smooth.holder_constant)
 
     whole, notes = curve(folds.total()), list(data.notes)
+    fewest = min(positive.sum(), (~positive).sum())
+    auc_error = np.sqrt(auc * (1 - auc) / fewest)  # at least its standard error
     if len(rows) * (constant - loss) < _LEAST_EVIDENCE:
         notes.append("no signal: on held-out rows the fit does not clearly beat a constant")
-    elif (best := _best_auc(whole, len(folds.total().rows))) < auc - _BLUR:
+    elif (best := _best_auc(whole, len(folds.total().rows))) < auc - max(_BLUR, 2 * auc_error):
         notes.append(
             f"the fit is blurrier than its data: its best AUC is {best:.3f}, and the held-out rows "
             f"reach {auc:.3f}; use fewer features, or pool instead"
         )
-    if (fewest := min(positive.sum(), (~positive).sum())) < _FEW_OF_A_CLASS:
+    if fewest < _FEW_OF_A_CLASS:
         notes.append(f"one class has only {fewest} rows, so the fit is very uncertain")
     if whole.values.max() > HIGHEST:
         notes.append(f"eta reaches {whole.values.max():.4f}, and regret is ill-conditioned near 1")

@@ -45,7 +45,21 @@ def _stages(counts: Counts) -> Iterator[arb.Array]:
         estimates = counts.shrunk(np.bincount(leaf, positives), np.bincount(leaf, rows))
         yield estimates[leaf].reshape(counts.rows.shape)
         if (parent := next(parents, None)) is not None:
-            inside, along = leaf == parent, cells[:, tree.feature[parent]]
-            # Empty cells between the two halves go with the upper one.
-            last = along[inside & seen & (along <= tree.threshold[parent])].max()
-            leaf[inside] = tree.children_left[parent] + (along[inside] > last)
+            inside = leaf == parent
+            above = cells[:, tree.feature[parent]] > tree.threshold[parent]
+            right = _side_of(inside & seen & above, inside & seen & ~above, cells)
+            leaf[inside] = tree.children_left[parent] + right[inside]
+
+
+def _side_of(one: arb.Array, other: arb.Array, cells: arb.Array) -> arb.Array:
+    """Given two sets of cells that hold rows, all the cells on the first one's side of the cut.
+
+    The rows do not say where the empty cells belong, and scikit-learn would choose an axis at
+    random. Here the cut is across the first axis that parts the sets, just above the lower one.
+    """
+    for along in cells.T:
+        if along[other].max() < along[one].min():
+            return np.asarray(along > along[other].max())
+        if along[one].max() < along[other].min():
+            return np.asarray(along <= along[one].max())
+    raise AssertionError("a tree cuts across an axis")

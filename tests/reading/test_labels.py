@@ -1,0 +1,80 @@
+import pandas as pd
+import pytest
+
+import arb
+from arb.reading.columns import Typist
+from arb.reading.labels import read_labels
+from arb.reading.names import Wanted
+from arb.reading.options import Options
+from arb.reading.sources import read_cells
+
+
+@pytest.mark.parametrize(
+    ("cells", "options", "labels"),
+    [
+        ("yes|Y|1|TRUE|1.0|no|n|0|False", {}, [1, 1, 1, 1, 1, 0, 0, 0, 0]),
+        ("yes|no|N", {"positive": False}, [0, 1, 1]),
+        ("t|f", {}, [1, 0]),
+        ("'1'|'-1'", {}, [1, 0]),
+        ("+|-|+", {"positive": "+"}, [1, 0, 1]),
+        ("+|\N{MINUS SIGN}", {}, [1, 0]),
+        ("x|-", {"positive": "-"}, [0, 1]),
+        ("NA|EU", {"positive": "NA"}, [1, 0]),
+        ("1.10|1.1|1.10", {"positive": "1.10"}, [1, 0, 1]),
+        ("1.10|1.1|1.10", {"positive": 1.1}, [0, 1, 0]),
+        ("1,50|2,50", {"positive": 1.5}, [1, 0]),
+        ("low|low.|high|high.", {"positive": "high+high."}, [0, 0, 1, 1]),
+        ("1|2|3", {"positive": [2, 3]}, [0, 1, 1]),
+        ("1|2|3", {"positive": "2+3"}, [0, 1, 1]),
+        ("A+|A|B+|B", {"positive": "A++B+"}, [1, 0, 1, 0]),
+        ("a+b|a|b", {"positive": "a+b"}, [1, 0, 0]),
+        ("1|-9|0|-9.0", {"missing": -9}, [1, 0]),
+        ("0,5|2,5|-9|none", {"threshold": 2.5, "missing": -9}, [0, 1]),
+    ],
+)
+def test_labels(column, cells, options, labels):
+    assert column(cells, label="x", **options).tolist() == labels
+
+
+@pytest.mark.parametrize(
+    ("cells", "options", "cause"),
+    [
+        ("-1|0|1|1|0", {}, "'-1' is at row 2.*positive=VALUE"),
+        ("m|f", {}, "positive=VALUE"),
+        ("good|bad", {"positive": "bda"}, "never 'bda'"),
+        ("a|b|c", {"positive": "a+d"}, "never 'd'"),
+        ("a|b", {"positive": "a+b"}, "one class, made of 'a', 'b'"),
+        ("yes|1|-", {}, "one class.*1 of 3 rows was dropped for having no label"),
+        ("1|2", {"threshold": 5}, "runs from 1 to 2"),
+        ("1|2", {"threshold": 2, "positive": 1}, "not both"),
+        ("1|high|2", {"threshold": 2}, "'high' at row 3"),
+        ("|NA", {}, "no usable rows"),
+        ("0|1", {"features": ["i", "X"]}, "is the label.*take it out of features="),
+        ("0|1", {"ignore": "x"}, "cannot be ignored"),
+        ("0|1", {"features": ["i", "I"]}, "'i' is named twice"),
+    ],
+)
+def test_labels_that_are_refused(column, cells, options, cause):
+    with pytest.raises(arb.InputError, match=cause):
+        column(cells, label="x", **options)
+
+
+def test_rows_without_a_label_are_counted_and_their_faults_do_not_matter():
+    frame = pd.DataFrame({"y": [1, None, 0, 1], "x": ["1", "oops", "3", "4"]})
+    with pytest.warns(UserWarning, match=r"1 of 4 rows was dropped.*no label \(first at row 2\)"):
+        found = arb.read_table(frame, label="Y")
+    assert found.to_dict("list") == {"x": [1, 3, 4], "y": [1, 0, 1]}
+    assert found.index.tolist() == [1, 3, 4] and found.attrs["rows without a label"] == 1
+
+
+@pytest.mark.parametrize(
+    ("cells", "positive", "labels"),
+    [
+        (["", ""], None, [None, None]),
+        (["", "yes"], None, [None, 1]),
+        (["good", ""], "bad", [0, None]),
+    ],
+)
+def test_the_core_can_read_a_column_that_is_still_being_filled(cells_of, cells, positive, labels):
+    found = read_cells(pd.DataFrame({"y": cells}), Options(), Wanted())
+    assert cells_of(read_labels(found.column("y"), Typist(found, Options()), positive)) == labels
