@@ -105,5 +105,6 @@ def test_blame_falls_on_the_doubtful_cell():
 )
 def test_mistakes(mistake):
     sound = {"scores": [1, 2], "masses": 1, "oscillations": 0, "means": [[0.3, 0.4], [0.5, 0.6]]}
+    assert 0 < arb.certificate(**sound).bound < 1
     with pytest.raises(arb.InputError):
         arb.certificate(**sound | mistake)

@@ -78,4 +78,5 @@ def test_huge_batches_follow_the_density_at_the_cost_of_the_bins():
         shares = (
             np.histogramdd(query.points, (2, 2), [(0, 1)] * 2, weights=query.counts)[0] / labels
         )
-        assert shares == pytest.approx(density / 10, abs=0.01) and len(query.points) <= 10**5
+        assert shares == pytest.approx(density / 10, abs=0.01)
+    assert len(query.points) == 256**2

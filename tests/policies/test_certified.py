@@ -45,7 +45,7 @@ def test_the_bound_is_true_at_every_checkpoint(bench, problem):
     assert (runs["status"] == "stopped").all()
     assert (curves["regret"] <= curves["diag.regret_bound"]).all()
     assert (curves.groupby("run")["diag.regret_bound"].diff().dropna() <= 0).all()
-    assert curves.query("budget == 10**9")["diag.regret_bound"].between(0.05, 0.1).all()
+    assert curves.query("budget == 10**9")["diag.regret_bound"].between(0.05, 0.1).sum() == 5
 
 
 def test_too_small_a_constant_hides_the_bumps(bench):
@@ -56,9 +56,11 @@ def test_too_small_a_constant_hides_the_bumps(bench):
 
 @pytest.mark.parametrize("problem", ["ramp", "piecewise:means=0.5", "ramp:dim=2"])
 def test_it_needs_far_fewer_labels_than_smooth_rank(bench, problem):
-    board = bench(["certified-rank", "smooth-rank"], problem, runs=3, **CONFIDENCE).leaderboard()
-    ours, theirs = board["labels"]
-    assert board["policy"][0] == "certified-rank" and theirs > 100 * ours
+    ours = bench("certified-rank", problem, runs=3, **CONFIDENCE).runs
+    assert ours["status"].tolist() == ["stopped"] * 3
+    budget = 100 * int(ours["labels"].median())
+    theirs = bench("smooth-rank", problem, runs=3, regime="confidence", budget=budget).runs
+    assert theirs["status"].tolist() == ["budget"] * 3
 
 
 def test_it_stops_where_eta_nears_1(bench):

@@ -34,37 +34,41 @@ def drive(name, problem, limits, **settings):
         yield policy, query
 
 
+def stops(name, problem, runs, epsilon):
+    """Each run's labels and regret at its certified stop. It saves judging every checkpoint."""
+    truth, found = Truth(arb.problem(problem)), []
+    points = (np.arange(4096)[:, None] + 0.5) / 4096
+    for seed in range(runs):
+        oracle = CubeOracle(truth, np.random.default_rng([seed, 1]))
+        policy, labels = arb.policy(name, truth.task(epsilon=epsilon), seed=seed), 0
+        while (query := policy.ask(10**10)) is not None:
+            policy.tell(query, oracle.answer(query))
+            labels += query.counts.sum()
+            assert labels < 10**10
+        assert policy.certified
+        found.append((labels, arb.regret(arb.problem(problem).eta(points), policy.score(points))))
+    return np.transpose(found)
+
+
 @pytest.mark.parametrize("problem", LABELS_AT_THE_STOP)
-def test_smooth_rank_stops_where_other_implementations_do(bench, problem):
+def test_smooth_rank_stops_where_other_implementations_do(problem):
     for epsilon, expected in zip((0.1, 0.05), LABELS_AT_THE_STOP[problem], strict=True):
-        runs = bench(
-            "smooth-rank:holder_constant=1",
-            problem,
-            regime="confidence",
-            epsilon=epsilon,
-            budget=1e10,
-            runs=3,
-        ).runs
-        assert (runs["status"] == "stopped").all()
-        assert runs["labels"].median() == pytest.approx(expected, rel=0.25)
-        assert runs["regret"].max() < epsilon / 20
+        labels, regrets = stops("smooth-rank:holder_constant=1", problem, 3, epsilon)
+        assert np.median(labels) == pytest.approx(expected, rel=0.25)
+        assert regrets.max() < epsilon / 20
 
 
-def test_batches_stop_where_single_labels_do(bench):
-    policy = "smooth-rank:exploration=0.1,holder_constant=0.3,growth=0,0.05"
-    runs = bench(policy, "ramp", regime="confidence", epsilon=0.3, budget=10**5, runs=15).runs
-    single, batched = runs.groupby("policy.growth")["labels"].median()
-    assert (runs["status"] == "stopped").all()
-    assert batched == pytest.approx(single, rel=0.25)
+def test_batches_stop_where_single_labels_do():
+    policy = "smooth-rank:exploration=0.1,holder_constant=0.3,growth="
+    single, batched = stops(f"{policy}0", "ramp", 7, 0.3), stops(f"{policy}0.05", "ramp", 15, 0.3)
+    assert np.median(batched[0]) == pytest.approx(np.median(single[0]), rel=0.25)
 
 
 @pytest.mark.parametrize("policy", ["smooth-rank", "active-rank:cells=10", "uniform:cells=10"])
-def test_no_seed_stalls(bench, policy):
+def test_no_seed_stalls(policy):
     # With p = 1/2 and cells near 0 and 1, p's interval is the hardest to keep narrow.
-    problem = "piecewise:means=0.05+0.95"
-    runs = bench(policy, problem, regime="confidence", epsilon=0.2, budget=10**9, runs=8).runs
-    assert (runs["status"] == "stopped").all()
-    assert runs["labels"].max() < 3 * runs["labels"].median()
+    labels, _ = stops(policy, "piecewise:means=0.05+0.95", 8, 0.2)
+    assert labels.max() < 3 * np.median(labels)
 
 
 def test_a_skipped_split_is_not_certified(bench):
@@ -74,6 +78,7 @@ def test_a_skipped_split_is_not_certified(bench):
 
 def test_dropping_cells_saves_labels(bench):
     runs = bench(["active-rank", "uniform"], "plateau", regime="confidence", budget=10**9).runs
+    assert runs["status"].tolist() == ["stopped"] * 2
     assert runs["labels"].iloc[0] < runs["labels"].iloc[1] / 2
 
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -44,13 +45,13 @@ def test_naive_rank_stops_at_its_width(bench):
     [
         make_pipeline(SplineTransformer(), LogisticRegression()),
         make_pipeline(SplineTransformer(), LinearSVC()),
-        KNeighborsClassifier(300),
+        KNeighborsClassifier(100),
         CalibratedClassifierCV(make_pipeline(SplineTransformer(), LinearSVC())),
     ],
 )
 @pytest.mark.filterwarnings("ignore:The least populated class")
 def test_any_classifier_becomes_a_policy(bench, estimator):
-    results = bench(arb.spec("sklearn", estimator=estimator), "sine", budget=4000)
+    results = bench(arb.spec("sklearn", estimator=estimator), "sine", budget=2500)
     assert results.runs["regret"].item() < 0.04  # a constant score has 0.19
     assert not hasattr(estimator, "classes_")
 
@@ -122,3 +123,20 @@ def test_refits_are_geometric():
 def test_unusable_estimators(bench, arguments, cause):
     with pytest.raises(arb.InputError, match=cause):
         bench(f"sklearn:{arguments}")
+
+
+@pytest.mark.parametrize("budget", [16, 2000])
+def test_a_classifier_that_can_never_be_fitted_fails_its_run(bench, budget):
+    with pytest.raises(ValueError, match="Unsupported set of arguments"):
+        bench(
+            "sklearn:estimator=sklearn.svm.LinearSVC,settings=penalty=l1+loss=hinge", budget=budget
+        )
+
+
+def test_a_forest_gains_from_every_label():
+    x, rng = (np.arange(512)[:, None] + 0.5) / 512, np.random.default_rng(0)
+    eta, fit = 0.2 + 0.6 * x[:, 0], learners.classifier(RandomForestClassifier(10))
+    for count in (10**3, 10**5):
+        model = fit(learners.Rows(x, rng.binomial(count, eta), np.full(512, count)), 0)
+        # No more than the error of each cell's own mean.
+        assert np.std(model(x) + 0.5 - eta) < 0.55 / np.sqrt(count)

@@ -14,6 +14,9 @@ from arb_policies.partitions import Grid
 Model: TypeAlias = Callable[[arb.Array], arb.Array]
 
 MAX_CELLS = 2**14  # many labels are pooled in this many cells, which bounds the time of a fit
+_LABELS_WITHOUT_BOOTSTRAP = (
+    32  # in a cell; with fewer, the smoothing of a bootstrap is worth its noise
+)
 
 _FINENESS = 8  # the neighbours' cells are this many times narrower than the best histogram's
 _NEIGHBOURS = 3, 256  # the range of k
@@ -60,7 +63,10 @@ def classifier(estimator: Any) -> Learner:
     def fit(rows: Rows, seed: int) -> Model:
         model = seeded(estimator, seed)
         if rows.counts.sum() > 2 * MAX_CELLS and takes_weights(model):
-            points, classes, weights = rows.pooled(MAX_CELLS).weighted()
+            rows = rows.pooled(MAX_CELLS)
+            if rows.counts.mean() >= _LABELS_WITHOUT_BOOTSTRAP:
+                _stop_resampling(model)
+            points, classes, weights = rows.weighted()
             model.fit(points, classes, sample_weight=weights)
         else:
             model.fit(rows.points, rows.positives)
@@ -69,6 +75,19 @@ def classifier(estimator: Any) -> Learner:
         return lambda at: np.asarray(model.decision_function(at))
 
     return fit
+
+
+def _stop_resampling(model: Any) -> None:
+    """Give every tree of a random forest all the weighted rows.
+
+    A forest's bootstrap draws as many rows as it is given, whatever their weights, which adds noise
+    that more labels never lessen. A bootstrap of so many labels would hardly move any cell's mean.
+    """
+    from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
+
+    for part in (model, *model.get_params().values()):
+        if isinstance(part, RandomForestClassifier | ExtraTreesClassifier):
+            part.set_params(bootstrap=False, oob_score=False, max_samples=None)
 
 
 def neighbours(rows: Rows, seed: int) -> Model:

@@ -17,6 +17,7 @@ from arb_policies.partitions import Grid
 _MAX_KEPT = 2**16  # single labels; more are pooled in cells
 _MAX_LABELS = 10**7  # for a classifier that cannot take them pooled, and so must hold them all
 _FEW_LABELS = 2000  # any classifier should have enough for its neighbours or folds by then
+_MOST_FOLDS = 10  # in common use; each needs a label of either class
 
 # Uncertainty sampling
 _SMALLEST_BATCH = 10
@@ -95,16 +96,21 @@ class _Refitting(arb.Policy):
         self.batches, self.fitted_on = [rows], self.spent
         if not rows.has_both_classes:
             return
+        seed = int(self.rng.integers(2**31))
         try:
-            model = self.learner(rows, int(self.rng.integers(2**31)))
-            model(rows.points[:1])
-        except ValueError as error:
-            # Many classifiers refuse fewer labels than they have neighbours or folds. An invalid
-            # parameter is a TypeError too.
-            if self.spent > _FEW_LABELS or isinstance(error, TypeError):
+            self.model = self._fitted(rows, seed)
+        except ValueError:
+            if self.spent > _FEW_LABELS:
                 raise
-        else:
-            self.model = model
+            # Many classifiers refuse fewer labels than they have neighbours or folds, and may wait
+            # for more. One that refuses many copies of these labels too is wrongly set up.
+            copies = max(math.ceil(_FEW_LABELS / self.spent), _MOST_FOLDS)
+            self._fitted(Rows(*(np.concatenate([column] * copies) for column in rows)), seed)
+
+    def _fitted(self, rows: Rows, seed: int) -> Model:
+        model = self.learner(rows, seed)
+        model(rows.points[:1])  # some classifiers complain only when they predict
+        return model
 
 
 class Sklearn(_Refitting):
