@@ -33,8 +33,10 @@ class Typist:
 
     def typed(self, column: pd.Series) -> pd.Series:
         """As int64 or float64, datetime64, category or string, with gaps as gaps."""
-        if types.is_datetime64_any_dtype(column) and not self.options.missing:
-            return column.dt.tz_convert(None) if column.dt.tz else column
+        if isinstance(column.dtype, pd.DatetimeTZDtype):
+            column = column.dt.tz_convert(None)
+        if isinstance(column.dtype, np.dtypes.DateTime64DType) and not self.options.missing:
+            return column
         if _holds_numbers(column):
             return self.numbers(column)
         if column.name in self.cells.categories or isinstance(column.dtype, pd.CategoricalDtype):

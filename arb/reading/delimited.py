@@ -25,6 +25,8 @@ def read_delimited(data: bytes, wanted: Wanted, header: bool | None) -> Cells:
     lines = _top_lines(data)
     with long_cells():
         tops = {separator: _top_rows(lines, separator) for separator in _SEPARATORS}
+        for rows in tops.values():  # too wide a table is refused before its cells are looked at
+            check_shape(1, wanted.count(min((len(row.cells) for row in rows), default=0)))
         separator = _likeliest(tops, wanted.names)
         layout = find_layout(tops[separator], wanted.names, header)
         first = layout.body[0].number if layout.body else len(lines) + 1

@@ -15,8 +15,8 @@ from arb.reading.values import DASHES, Values
 Label = bool | int | float | str
 Positive = Label | Iterable[Label] | None
 
-_YES = frozenset({"1", "true", "yes", "y", "t", "+"})
-_NO = frozenset({"0", "-1", "false", "no", "n", "f", "-"})
+YES = frozenset({"1", "true", "yes", "y", "t", "+"})
+NO = frozenset({"0", "-1", "false", "no", "n", "f", "-"})
 _WHOLE = re.compile(r"([+-]?\d{1,30})(?:[.,]0{1,2}|\.0*(?:e\+00)?)?")
 _JOINING_PLUS = re.compile(r"(?<=.)\+(?=[^+])")  # in A++B, the first plus is part of a label
 
@@ -34,9 +34,9 @@ def read_labels(
     values = Values.of(column)
     names, counts = _classes(values, typist, positive)
     seen = list(counts.index)
-    chosen = _positive_classes(positive, seen)
-    if _are_answers(seen) and (chosen <= _YES or chosen <= _NO):
-        chosen = set(_YES if chosen <= _YES else _NO)
+    chosen = positive_classes(positive, seen)
+    if are_answers(seen) and (chosen <= YES or chosen <= NO):
+        chosen = set(YES if chosen <= YES else NO)
     elif positive is None:
         rarest = f" ({seen[-1][:40]!r} is at row {values.rows[names[values.codes] == seen[-1]][0]})"
         raise InputError(
@@ -80,14 +80,14 @@ def one_class(column: pd.Series, typist: Typist, threshold: float | None) -> str
 
 def _classes(values: Values, typist: Typist, positive: Positive) -> tuple[Array, pd.Series]:
     """Each value's class, which is "" for a gap; and the rows of each class, most first."""
-    names = np.array([_class_name(text) for text in values.text], object)
-    kept = _positive_classes(positive, [])  # even NA, or a dash, if the user calls it positive
+    names = np.array([class_name(text) for text in values.text], object)
+    kept = positive_classes(positive, [])  # even NA, or a dash, if the user calls it positive
     names[typist.gaps(values) & np.array([name not in kept for name in names], bool)] = ""
     counts = pd.Series(values.counts).groupby(names).sum().drop("", errors="ignore")
     return names, counts.sort_values(ascending=False, kind="stable")
 
 
-def _class_name(label: object) -> str:
+def class_name(label: object) -> str:
     """One spelling for 1, 1.0, "+1" and "1,0"; and for True and "TRUE"."""
     text = plain(label).replace("\N{MINUS SIGN}", "-")
     if whole := _WHOLE.fullmatch(text):
@@ -95,26 +95,26 @@ def _class_name(label: object) -> str:
     return "-" if text in DASHES else text
 
 
-def _are_answers(seen: list[str]) -> bool:
+def are_answers(seen: list[str]) -> bool:
     """Whether the classes are all ways to say yes and no."""
     # -1, 0 and 1 are three classes; and beside y or n, t and f stand for something else.
     clash = {"-1", "0"} <= set(seen) or ({"t", "f"} & set(seen) and {"y", "n"} & set(seen))
-    return set(seen) <= _YES | _NO and not clash
+    return set(seen) <= YES | NO and not clash
 
 
-def _positive_classes(positive: Positive, seen: list[str]) -> set[str]:
+def positive_classes(positive: Positive, seen: list[str]) -> set[str]:
     if positive is None:
         return set()
     if not isinstance(positive, str) and isinstance(positive, Iterable):
-        return {name for label in positive for name in _positive_classes(label, seen)}
-    name = _class_name(positive)
+        return {name for label in positive for name in positive_classes(label, seen)}
+    name = class_name(positive)
     if name in seen:
         return {name}
     # The text as typed comes first, so 1.10 is not 1.1 where the column has both.
     if equal := {other for other in seen if _as_number(other) == _as_number(name)}:
         return equal
     if len(parts := _JOINING_PLUS.split(name)) > 1:
-        return _positive_classes(parts, seen)
+        return positive_classes(parts, seen)
     return {name}
 
 

@@ -13,7 +13,7 @@ from arb.reading.names import holds, plain
 from arb.reading.numerals import is_numeral
 from arb.reading.values import DASHES, NUMBER_GAPS
 
-TOP_ROWS = 200  # are looked at; a header lies within the first half of them
+TOP_ROWS = 200  # lines in which the header is looked for
 
 _RUN = 3  # rows in a row that look like data, which lines of a title seldom do
 _YEARS = range(1900, 2101)
@@ -75,11 +75,13 @@ class Pattern:
     def is_full(self, cells: Sequence[str]) -> bool:
         return _filled(cells) > self.filled / 2
 
-    def fits(self, cells: Sequence[str]) -> bool:
-        if len(cells) != self.width or not self.is_full(cells):
-            return False
+    def allows(self, cells: Sequence[str]) -> bool:
+        """Whether a row may be data, perhaps with many gaps."""
         values, words = self.under_numbers(cells)
-        return len(values) > len(words) or not words
+        return len(cells) == self.width and (len(values) > len(words) or not words)
+
+    def fits(self, cells: Sequence[str]) -> bool:
+        return self.is_full(cells) and self.allows(cells)
 
 
 @dataclass(frozen=True)
@@ -100,31 +102,32 @@ def find_layout(top: Sequence[Row], names: Sequence[str], header: bool | None) -
         raise InputError("it is empty")
     pattern = Pattern.of(top)
     fits = [pattern.fits(row.cells) for row in top]
-    data_start = next((i for i in range(len(top)) if all(fits[i : i + _RUN])), 0)
+    allowed = [pattern.allows(row.cells) for row in top]
+    data_start = next((i for i in range(len(top)) if fits[i] and all(allowed[i : i + _RUN])), 0)
     place = None if header is False else _header_place(top, pattern, fits, data_start, names)
     if place is None:
-        start = next(
-            (
-                i
-                for i, (_, cells) in enumerate(top[:data_start])
-                if len(cells) == pattern.width and any(pattern.under_numbers(cells)[0])
-            ),
-            data_start,
-        )
+        place = _first_with_values(top[:data_start], pattern)
         if not header:
             note = (
-                f"row {top[start].number} looks like data, so the columns go by number from 1; "
+                f"row {top[place].number} looks like data, so the columns go by number from 1; "
                 "if it holds their names, give header=true"
             )
-            return Layout(None, list(top[start:]), pattern, notes=[note] if header is None else [])
-        place = start
+            return Layout(None, list(top[place:]), pattern, notes=[note] if header is None else [])
 
     notes, body = [], list(top[place + 1 :])
-    if any(fit and pattern.numeric for fit in fits[:place]):
+    if any(fits[:place]):
         notes.append(f"the header is row {top[place].number}, and the rows above it were left out")
     pattern = Pattern.of(body) if body else pattern
     units = [body.pop(0).number] if _starts_with_units(body, pattern) else []
     return Layout(top[place].cells, body, pattern, units, notes)
+
+
+def _first_with_values(rows: Sequence[Row], pattern: Pattern) -> int:
+    """Without a header, the table starts at the first row that has a number where one belongs."""
+    for place, (_, cells) in enumerate(rows):
+        if len(cells) == pattern.width and pattern.under_numbers(cells)[0]:
+            return place
+    return len(rows)
 
 
 def _header_place(
@@ -157,8 +160,12 @@ def _header_place(
     # and a row of data may hold them by chance.
     if all(name.isdecimal() and 0 < int(name) <= pattern.width for name in names):
         return likeliest
-    candidates = (place for place in range(len(top)) if place <= data_start or not fits[place])
-    return next((place for place in candidates if holds(top[place].cells, names)), likeliest)
+    for place, (_, cells) in enumerate(top):
+        if holds(cells, names):
+            is_data = pattern.under_numbers(cells)[0] or _recurring(top[place:])
+            if place <= data_start or not fits[place] or not is_data:
+                return place
+    return likeliest
 
 
 def _names_columns(rows: Sequence[Row], pattern: Pattern) -> bool:

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Hashable, Iterable
+from numbers import Real
 
 import numpy as np
 import pandas as pd
@@ -58,9 +59,11 @@ def read_table(
     """
     if label is None and (positive is not None or threshold is not None):
         raise InputError("positive= and threshold= describe the label; name it with label=")
+    if not isinstance(threshold, Real | None):
+        raise InputError(f"threshold must be a number, not {threshold!r:.40}")
     options = Options(
         header=header,
-        missing=_texts(missing),
+        missing=as_texts(missing),
         decimal=decimal,
         dates=dates,
         sheet=sheet,
@@ -68,8 +71,8 @@ def read_table(
         encoding=encoding,
     )
     label = None if label is None else spelled(label)
-    features = None if features is None else _texts(features)
-    ignore, categories, text = _texts(ignore), _texts(categories), _texts(text)
+    features = None if features is None else as_texts(features)
+    ignore, categories, text = as_texts(ignore), as_texts(categories), as_texts(text)
     named = [*(features or ()), *([] if label is None else [label]), *ignore, *categories, *text]
 
     with naming(path):
@@ -113,7 +116,7 @@ def read_table(
     return frame
 
 
-def _texts(given: Names | float) -> tuple[str, ...]:
+def as_texts(given: Names | float) -> tuple[str, ...]:
     is_one = isinstance(given, str) or not isinstance(given, Iterable)
     return tuple(map(spelled, [given] if is_one else given))  # type: ignore[arg-type]
 

@@ -74,6 +74,7 @@ def test_a_row_of_data_is_not_the_header_although_it_holds_the_names(read, place
         ("0,1,2\n5,6,7\n8,9,1\n", ["0", "1", "2"], 2),
         ("cap,smell\nflat,none\nbell,foul\nflat,foul\n", ["cap", "smell"], 3),
         ("flat,foul\nbell,foul\nflat,sweet\nbell,sweet\n", ["1", "2"], 4),
+        ("a,b\nelm,\noak,x\nfir,\nash,\nyew,x\n", ["a", "b"], 5),
         ("1,5;2,5\n3,5;4,5\n", ["1", "2"], 2),
         ("?,a,1\n5,b,0\n6,a,1\n7,b,0\n8,a,1\n", ["1", "2", "3"], 5),
         ("x,x,,z,\n1,2,3,4,\n", ["x", "x (2)", "column 3", "z"], 1),
