@@ -2,7 +2,11 @@
 
 import contextlib
 import difflib
+import errno
+import os
 from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
 
 _MOST_LISTED = 30
 _EXTRAS = {"skactiveml": "skactiveml"}  # by the library that each installs
@@ -21,6 +25,41 @@ class ContractError(Exception):
 
 class UnavailableError(InputError):
     """No plugin offers this name, or the policy does not support this task."""
+
+
+class BrokenPluginError(InputError):
+    """A plugin that is needed, or that may be, did not load."""
+
+
+def as_path(given: str | os.PathLike[str]) -> Path:
+    """A path that the user gave, with ~ expanded. It may be asked whether it exists."""
+    try:
+        path = Path(given).expanduser()
+        path.stat()
+    except RuntimeError:
+        raise InputError(f"{given} names a home folder that is not known; give the whole path") from None
+    except UnicodeError:
+        raise InputError(f"the path {given!s} cannot be spelt in this system's encoding") from None
+    except ValueError:
+        raise InputError(f"the path {os.fspath(given)!r} has a NUL character; remove it") from None
+    except OSError as error:
+        if error.errno not in (errno.ENOENT, errno.ENOTDIR):
+            raise InputError(f"cannot use the path {given!s:.200}: {error.strerror}") from None
+    return path
+
+
+def readable(value: Any) -> Any:
+    """Plain data, with any bytes that the locale could not decode read as UTF-8, or spelt out."""
+    if isinstance(value, dict):
+        return {readable(key): readable(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(readable, value))
+    if isinstance(value, str):
+        try:
+            return value.encode(errors="surrogateescape").decode(errors="backslashreplace")
+        except UnicodeError:
+            return value.encode(errors="backslashreplace").decode()
+    return value
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> str:

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from annotated_types import Interval
 
+from arb.harness.probe import fatal_flaw
 from arb.registry.parameters import Parameter
 from arb.registry.plugins import Catalogue
 from arb.registry.specs import SpecLike
@@ -34,4 +35,4 @@ def as_target(target: float | str) -> float:
 
 def catalogue(plugins: Plugins) -> Catalogue:
     """The installed plugins and these plugin files, all of which must load."""
-    return Catalogue(as_list(plugins)).demand_files()
+    return Catalogue(as_list(plugins), fatal_flaw).demand_files()

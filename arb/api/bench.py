@@ -3,13 +3,12 @@
 import re
 import warnings
 from collections.abc import Callable, Mapping
-from pathlib import Path
 from typing import Any, Literal, TypedDict, Unpack
 
 from arb.api.arguments import PathLike, Plugins, Specs
 from arb.api.request import make_request
 from arb.api.results import Results, analysis_of
-from arb.errors import InputError, unknown
+from arb.errors import InputError, as_path, unknown
 from arb.harness.driver import Execution, Listener, carry_out
 from arb.harness.plan import Plan, make_plan
 from arb.registry.parameters import convert_all, parameters_of
@@ -81,7 +80,7 @@ def _execution(given: Mapping[str, Any]) -> Execution:
     parameters = parameters_of(Execution)
     chosen = convert_all(parameters, {key: given[key] for key in parameters if key in given})
     if "store" in chosen:
-        chosen["store"] = Path(chosen["store"]).expanduser()
+        chosen["store"] = as_path(chosen["store"])
     if "shard" in chosen:
         chosen["shard"] = _shard(chosen["shard"])
     if chosen.get("debug") and "scheduler" in chosen:

@@ -1,7 +1,6 @@
 """Replaying stored runs from their seeds."""
 
 import math
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +9,12 @@ from arb.api.results import Results, analysis_of, live_plan_of
 from arb.contracts.records import FINISHED, Entry
 from arb.errors import InputError
 from arb.harness import replay as replaying
+from arb.harness.calls import Failure
 from arb.harness.driver import Execution
 from arb.harness.executors import local_workers
 from arb.harness.identity import Packer
 from arb.harness.jobs import Job
 from arb.harness.recipes import Recipe
-from arb.harness.worker import Failure
 from arb.registry.components import Component, resolve
 from arb.registry.plugins import Catalogue, Kind
 
@@ -47,7 +46,7 @@ def replay(
                     recipe("problem", analysis.problem(problem)),
                 )
             job = Job(*pair, (recipe("metric", primary),), manifest.settings, run, built=None)
-            answer = executor.submit(partial(replaying.replay, job), Execution.timeout).result()
+            answer, _ = executor.submit(job.as_call(replaying.replay), Execution.timeout).result()
             if isinstance(answer, Failure):
                 raise InputError(f"{what} cannot be replayed: {answer.message}")
             record, picture = answer

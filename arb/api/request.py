@@ -9,9 +9,9 @@ from arb.contracts.records import Settings
 from arb.errors import InputError
 from arb.harness.plan import Request
 from arb.registry.components import Component, as_plain, resolve, resolve_one
-from arb.registry.plugins import Catalogue
+from arb.registry.plugins import Catalogue, Kind
 from arb.registry.specs import spec
-from arb.registry.suites import SETTINGS, load_suite
+from arb.registry.suites import SETTINGS, Suite, load_suite
 
 
 def make_request(
@@ -19,28 +19,32 @@ def make_request(
 ) -> Request:
     """`options` are those of `arb.bench` that were given."""
     found = catalogue(options.get("plugins", []))
-    policies = resolve("policy", as_list(policy_specs), found)
     problems = [] if problem_specs is None else resolve("problem", as_list(problem_specs), found)
-    guess = POOL if _are_for_pools(problems or policies) else CUBE
-    suite = load_suite(options.get("suite", guess.suite), found)
+    suite = _suite(options.get("suite"), policy_specs, problems, found)
+    for_suite = found.built_ins() if suite.is_built_in else found
     if problem_specs is None:
-        problems = resolve("problem", suite.problems, found, suite.folder)
+        problems = resolve("problem", suite.problems, for_suite, suite.folder)
     if not problems:
         raise InputError("there is no problem to run on; name one, or a suite that has some")
     on_pools = _are_for_pools(problems)
+    if on_pools:  # the analysis knows these two by name
+        reserved: dict[Kind, str] = {"metric": POOL.primary, "policy": POOL.reference}
+        found, for_suite = found.reserving(reserved), for_suite.reserving(reserved)
+    policies = resolve("policy", as_list(policy_specs), found)
+    named = list(dict.fromkeys(policy.name for policy in policies))
     kind = POOL if on_pools else CUBE
     settings = suite.settings({key: options[key] for key in SETTINGS if key in options}, kind)
 
     if options.get("baselines"):
         _check_kinds(problems, policies, on_pools)  # the user's own mistakes come first
-        baselines = resolve("policy", suite.baselines, found, suite.folder)
+        baselines = resolve("policy", suite.baselines, for_suite, suite.folder)
         controls = _controls(policies, found) if on_pools else []
         policies += _not_yet_named(baselines + controls, policies)
     metrics = resolve("metric", [kind.primary], found)
     if "metrics" in options:
         metrics += resolve("metric", as_list(options["metrics"]), found)
     else:
-        metrics += resolve("metric", suite.metrics, found, suite.folder)
+        metrics += resolve("metric", suite.metrics, for_suite, suite.folder)
     _check_kinds(problems, policies + metrics, on_pools)
 
     notes = _check_pool_settings(settings, options) if on_pools else []
@@ -53,8 +57,16 @@ def make_request(
     notes += found.warnings()
     budget_is_given = "budget" in options
     return Request(
-        policies, problems, metrics, settings, budget_is_given, suite.name, command, notes
+        policies, problems, metrics, settings, budget_is_given, suite.name, command, notes, named
     )
+
+
+def _suite(given: Any, policy_specs: Specs, problems: list[Component], found: Catalogue) -> Suite:
+    """The one given, or else the built-in one for the kind of the problems or of the policies."""
+    if given is not None:
+        return load_suite(given, found)
+    deciding = problems or resolve("policy", as_list(policy_specs), found)
+    return load_suite((POOL if _are_for_pools(deciding) else CUBE).suite, found.built_ins())
 
 
 def _are_for_pools(components: list[Component]) -> bool:
@@ -117,5 +129,5 @@ def _controls(policies: list[Component], found: Catalogue) -> list[Component]:
 
 def _not_yet_named(baselines: list[Component], named: list[Component]) -> list[Component]:
     """The baselines that the user has not asked for, perhaps under another name."""
-    taken = {policy.traits.spec for policy in named if policy.plugin}
-    return [baseline for baseline in baselines if baseline.traits.spec not in taken]
+    taken = [(policy.plugin, policy.traits.spec) for policy in named]
+    return [one for one in baselines if (one.plugin, one.traits.spec) not in taken]

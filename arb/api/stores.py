@@ -3,15 +3,14 @@
 import os
 from collections.abc import Iterable
 from dataclasses import asdict
-from pathlib import Path
 
 import pandas as pd
 
 from arb.api.arguments import PathLike, as_list
 from arb.api.results import Results
-from arb.errors import InputError
+from arb.errors import InputError, as_path
 from arb.store import merge as merging
-from arb.store.database import opened
+from arb.store.schema import opened
 from arb.store.store import Store
 
 DEFAULT_STORE = "arb-results.sqlite"
@@ -19,7 +18,7 @@ DEFAULT_STORE = "arb-results.sqlite"
 
 def load(store: str | os.PathLike[str] = DEFAULT_STORE, benchmark: int | None = None) -> Results:
     """The latest benchmark in a store, or the one with a number from `arb.history`."""
-    with opened(Path(store).expanduser(), write=False) as db:
+    with opened(as_path(store), write=False) as db:
         keys = Store(db).keys()
         if not keys:
             raise InputError(f"the store {store} holds no benchmark yet")
@@ -30,21 +29,18 @@ def load(store: str | os.PathLike[str] = DEFAULT_STORE, benchmark: int | None = 
 
 def history(store: str | os.PathLike[str] = DEFAULT_STORE) -> pd.DataFrame:
     """The benchmarks in a store, the latest last."""
-    with opened(Path(store).expanduser(), write=False) as db:
+    with opened(as_path(store), write=False) as db:
         found = Store(db).benchmarks()
     rows = []
     for benchmark in found:
-        manifest = benchmark["manifest"]
+        manifest = benchmark.manifest
         planned = len({key for *_, key in manifest.series}) * manifest.settings.runs
         rows.append(
-            {key: benchmark[key] for key in ("benchmark", "started")}
+            {"benchmark": benchmark.number, "started": benchmark.started}
             | asdict(manifest.settings)
             | {"policies": "; ".join(entry.name for entry in manifest.policies)}
             | {"problems": "; ".join(entry.name for entry in manifest.problems)}
-            | {
-                "failed": benchmark["failed"],
-                "missing": planned - benchmark["done"] - benchmark["failed"],
-            }
+            | {"failed": benchmark.failed, "missing": planned - benchmark.done - benchmark.failed}
             | {"command": manifest.command}
         )
     return pd.DataFrame(rows)
@@ -52,5 +48,7 @@ def history(store: str | os.PathLike[str] = DEFAULT_STORE) -> pd.DataFrame:
 
 def merge(stores: PathLike | Iterable[PathLike], output: PathLike) -> int:
     """Add the stores to `output`, all or nothing, and return how many runs were new to it."""
-    sources = [Path(store).expanduser() for store in as_list(stores)]
-    return merging.merge(sources, Path(output).expanduser())
+    sources = [as_path(store) for store in as_list(stores)]
+    if not sources:
+        raise InputError("there is no store to merge; name one or more")
+    return merging.merge(sources, as_path(output))

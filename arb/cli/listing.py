@@ -16,11 +16,12 @@ def listing(
     from arb.api import catalogue
     from arb.cli.output import print_frame
     from arb.errors import InputError
+    from arb.harness.probe import fatal_flaw
     from arb.registry.plugins import Catalogue
 
     if not kind and style != "table":
         raise InputError(f"--format {style} prints one list; name it, as in: arb list policies")
-    found = Catalogue(plugins or [])
+    found = Catalogue(plugins or [], fatal_flaw)
     for place, one in enumerate([kind] if kind else _KINDS):
         if place:
             print()

@@ -1,31 +1,35 @@
-"""Running jobs on a Dask cluster, each in a sandbox on its worker."""
+"""Running jobs on a Dask cluster, each in a sandbox on its worker.
+
+A worker may take this benchmark's runs only once it is admitted: once it is known to have our code,
+and has been sent the files. Admission gives it a Dask resource that each of the runs requires.
+"""
 
 import contextlib
 import functools
-import multiprocessing
 import sys
-import tempfile
-from collections.abc import Iterator
-from concurrent.futures import Future
-from dataclasses import replace
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, Future
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
 from arb.errors import InputError, missing_extra, summary
-from arb.harness.executors import Call, Executor
-from arb.harness.jobs import Job, perform
-from arb.harness.machine import memory_limit
-from arb.harness.recipes import Recipe
-from arb.harness.sandbox import Sandboxes
-from arb.harness.worker import Failure
+from arb.harness.calls import Call, Failure, Reply
+from arb.harness.dependencies import Dependencies, name_of
+from arb.harness.executors import Executor
+from arb.harness.recipes import HARNESS, Recipe
 
 try:
     import distributed
 except ImportError:
     raise missing_extra("a scheduler", "cluster") from None
 
+from arb.harness import workspace
+
 _CONNECT_SECONDS = 5
+_POLL_SECONDS = 1
+_BACKLOG = 256  # runs beyond the present workers' needs, for those that a queue has yet to start
 
 
 @contextlib.contextmanager
@@ -44,113 +48,144 @@ def connected(scheduler: Any) -> Iterator[distributed.Client]:
         yield client
 
 
-def check_workers(client: distributed.Client, recipes: list[Recipe]) -> int:
-    """The number of threads in the cluster, once its workers are known to have our code."""
-    expected = {name: value for recipe in recipes for name, value in recipe.packages.items()}
-    python = sys.version_info[:2]
+class Cluster:
+    """One benchmark's use of a cluster.
 
-    def differences(dask_worker: Any) -> tuple[str, int, list[str]]:
-        # A local function travels by value, so that a worker without arb can answer too.
+    A worker that lacks our code is an error if it was there at the start. If it joins later, as
+    from a batch queue, it is left out with a note.
+    """
+
+    def __init__(self, client: distributed.Client, recipes: list[Recipe], note: Callable[[str], None]) -> None:
+        self._client, self._note, self._name = client, note, f"arb-{uuid4().hex}"
+        self._expected = {name: x for recipe in recipes for name, x in recipe.packages.items()}
+        self._dependencies = Dependencies()
+        self._first = client.nthreads()
+        self._names: dict[str, str] = {}  # of the workers that have been looked at, by address
+        self._refused: set[str] = set()
+        self._admitted: set[str] = set()
+        self._running: dict[distributed.Future[Any], Future[Reply]] = {}
+        self._closed = threading.Event()
+        self._examine(list(self._first))
+
+    @contextlib.contextmanager
+    def executor(self, files: set[Path], memory: float | None, folder: Path) -> Iterator[Executor]:
+        """`files` go to each worker once, and not with every run."""
+        contents = {path: path.read_bytes() for path in files}
+        admit = functools.partial(workspace.set_up, self._name, self._client.id, contents, memory)
+        watcher = threading.Thread(target=self._watch, args=[admit], daemon=True)
+        watcher.start()
         try:
-            from arb.harness.recipes import code_digest
+            yield Executor(self._submit, _BACKLOG + 4 * sum(self._first.values()), folder)
+        finally:
+            self._closed.set()
+            if self._client.status == "running":
+                watcher.join()
+                with contextlib.suppress(OSError):
+                    self._client.cancel(list(self._running))
+                    self._on(self._admitted, functools.partial(workspace.tear_down, self._name))
 
-            differing = [name for name, value in expected.items() if code_digest(name) != value]
-        except ImportError:
-            differing = ["arb"]
-        if sys.version_info[:2] != python:
-            differing.append("Python")
-        return str(dask_worker.name), dask_worker.state.nthreads, differing
+    def _watch(self, admit: Callable[..., Any]) -> None:
+        was_waiting = False
+        while True:
+            with contextlib.suppress(Exception):  # the runs themselves report a lost scheduler
+                present = self._client.nthreads().keys()
+                self._examine([address for address in present if address not in self._names])
+                fit = (present & self._names.keys()) - self._refused
+                for address, error in self._on(fit - self._admitted, admit).items():
+                    if error is None:
+                        self._admitted.add(address)
+                    else:
+                        self._leave_out(address, f"cannot take runs ({summary(error)})")
+                is_waiting = not (fit - self._refused)
+                if is_waiting and not was_waiting:
+                    self._note("the Dask scheduler has no worker for these runs; waiting for one")
+                was_waiting = is_waiting
+            if self._closed.wait(_POLL_SECONDS):
+                return
 
-    threads = 0
-    for address, answer in client.run(differences, on_error="return").items():
-        name, count, differing = (
-            answer if isinstance(answer, tuple | list) else (address, 0, ["Python"])
+    def _examine(self, addresses: list[str]) -> None:
+        expected, python = self._expected, sys.version_info[:2]
+
+        def differences(dask_worker: Any) -> list[str]:
+            # A local function travels by value, so that a worker without arb can answer too.
+            try:
+                from arb.harness.recipes import code_digest
+
+                differing = [name for name, value in expected.items() if code_digest(name) != value]
+            except ImportError:
+                differing = ["arb"]
+            return differing if sys.version_info[:2] == python else [*differing, "Python"]
+
+        if not addresses:
+            return
+        names = self._client.run_on_scheduler(
+            lambda dask_scheduler: {at: str(one.name) for at, one in dask_scheduler.workers.items()}
         )
-        if differing:
-            names = ", ".join(differing).replace("arb,", "arb (or numpy or scipy),")
+        for address, answer in self._on(addresses, differences).items():
+            if isinstance(answer, OSError):  # it has left, or will be asked again
+                continue
+            self._names[address] = names.get(address, address)
+            if answer:
+                self._refuse(address, ["Python"] if isinstance(answer, Exception) else list(answer))
+
+    def _refuse(self, address: str, differing: list[str]) -> None:
+        names = ", ".join("arb (or numpy or scipy)" if x == HARNESS else x for x in differing)
+        reason = f"lacks this machine's version of {names}"
+        if address in self._first:
             raise InputError(
-                f"the Dask worker {name} lacks this machine's version of {names}; "
+                f"the Dask worker {self._names[address]} {reason}; "
                 "install the same code and libraries there"
             )
-        threads += count
-    return threads
+        self._leave_out(address, reason)
 
+    def _leave_out(self, address: str, reason: str) -> None:
+        if address not in self._refused:
+            self._refused.add(address)
+            self._note(f"the Dask worker {self._names[address]} {reason}, so it is left out")
+            if address in self._admitted:
+                self._on([address], functools.partial(workspace.tear_down, self._name))
 
-@contextlib.contextmanager
-def cluster_workers(
-    client: distributed.Client,
-    threads: int,
-    files: set[Path],
-    built: list[bytes],
-    memory: float | None,
-) -> Iterator[Executor]:
-    """`files` and the `built` instances go to each worker once, and not with every run."""
-    workspace = _Workspace({path: path.read_bytes() for path in files}, built, memory)
-    client.register_plugin(workspace, name=workspace.name)
-    places = {instance: place for place, instance in enumerate(built)}
-    running: set[distributed.Future[Any]] = set()
+    def _on(self, addresses: Any, function: Callable[..., Any]) -> dict[str, Any]:
+        if not addresses:
+            return {}
+        return dict(self._client.run(function, workers=list(addresses), on_error="return"))
 
-    def submit(call: Call, timeout: float) -> Future[Any]:
-        future: Future[Any] = Future()
-        (job,) = call.args
-        place, job = places.get(job.built), replace(job, built=None)
+    def _submit(self, call: Call, timeout: float, future: Future[Reply] | None = None) -> Future[Reply]:
+        future = future or Future()
         try:
-            remote = client.submit(
-                _perform, workspace.name, job, place, timeout, key=f"arb-{uuid4().hex}"
+            remote = self._client.submit(
+                functools.partial(workspace.perform, self._name, call, timeout),
+                key=f"arb-{uuid4().hex}",
+                resources={self._name: 1},
             )
         except Exception as error:
             raise _lost(error) from None
-        running.add(remote)
-        remote.add_done_callback(functools.partial(collect, future))
+        self._running[remote] = future
+        remote.add_done_callback(functools.partial(self._collect, call, timeout))
         return future
 
-    def collect(future: Future[Any], remote: Any) -> None:
-        running.discard(remote)
+    def _collect(self, call: Call, timeout: float, remote: Any) -> None:
+        future = self._running.pop(remote)
         try:
-            future.set_result(remote.result())
+            if self._closed.is_set():
+                raise CancelledError
+            address, reply = remote.result()
+            if reply and (differing := self._differing(reply)):
+                self._refuse(address, differing)
+            if reply and not differing:
+                future.set_result(reply)
+            else:
+                self._submit(call, timeout, future)
         except distributed.KilledWorker:
-            future.set_result(Failure("error", "every Dask worker that took this run was lost"))
+            lost = Failure("error", "every Dask worker that took this run was lost")
+            future.set_result(Reply(lost, {}))
         except BaseException as error:
-            future.set_exception(_lost(error))
+            future.set_exception(error if isinstance(error, InputError) else _lost(error))
 
-    try:
-        # The window leaves work for the workers that a batch queue has yet to start.
-        yield Executor(submit, window=256 + 4 * threads)
-    finally:
-        if client.status == "running":
-            with contextlib.suppress(OSError):
-                client.cancel(list(running))
-                client.unregister_worker_plugin(workspace.name)
-
-
-class _Workspace(distributed.WorkerPlugin):
-    """One benchmark's data files and sandboxes on a Dask worker, also one that joins later."""
-
-    def __init__(self, files: dict[Path, bytes], built: list[bytes], memory: float | None) -> None:
-        self.name = f"arb-{uuid4().hex}"
-        self.files, self.built, self.memory = files, built, memory
-
-    def setup(self, worker: Any) -> None:
-        multiprocessing.current_process().daemon = False  # or it may have no children
-        self.folder = tempfile.TemporaryDirectory(prefix="arb-", dir=worker.local_directory)
-        self.moved = {}
-        for number, (path, content) in enumerate(self.files.items()):
-            copy = self.moved[path] = Path(self.folder.name, str(number), path.name)
-            copy.parent.mkdir()
-            copy.write_bytes(content)
-        self.sandboxes = Sandboxes(memory_limit(self.memory, worker.state.nthreads))
-
-    def teardown(self, worker: Any) -> None:
-        self.sandboxes.close()
-        self.folder.cleanup()
-
-
-def _perform(name: str, job: Job, place: int | None, timeout: float) -> Any:
-    workspace: Any = distributed.get_worker().plugins[name]
-    job = replace(
-        job.with_files(workspace.moved), built=None if place is None else workspace.built[place]
-    )
-    return workspace.sandboxes.call(functools.partial(perform, job), timeout)
+    def _differing(self, reply: Reply) -> list[str]:
+        """What a run imported is known only once it has ended."""
+        code = {key: x for key, x in reply.dependencies.items() if not key.startswith("file.")}
+        return sorted(map(name_of, self._dependencies.changed(code)))
 
 
 def _lost(error: BaseException) -> InputError:

@@ -3,28 +3,25 @@
 import contextlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 from annotated_types import Interval
 
-from arb.contracts.data import PoolTask
 from arb.contracts.records import Benchmark, Record
-from arb.errors import InputError
 from arb.harness import jobs
-from arb.harness.executors import Call, Executor, in_process, local_workers
+from arb.harness.calls import Call, Failure
+from arb.harness.dependencies import EDITED, name_of
+from arb.harness.executors import Executor, in_process, local_workers
 from arb.harness.machine import usable_cores
 from arb.harness.plan import Plan, benchmark_key
-from arb.harness.worker import Failure
+from arb.harness.preflight import Surveys, preflight
+from arb.harness.reuse import Reuse
 from arb.simulation.seeds import in_turn
-from arb.simulation.split import HELD_OUT_SHARE
-from arb.store.database import opened
-from arb.store.store import RunKey, Store
+from arb.store.schema import opened
+from arb.store.store import RunKey, Store, Uses
 
-_CHECK_SECONDS = 20  # a check that takes longer is left to the runs themselves
-
-Surveys = dict[str, jobs.Survey | Failure]  # by the problem's identity
+_MOST_CAUSES = 5  # named in a note
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,38 +46,47 @@ class Listener:
 
 
 def carry_out(plan: Plan, how: Execution, listener: Listener) -> Benchmark:
-    manifest, key = plan.manifest, benchmark_key(plan.manifest)
+    manifest, reuse = plan.manifest, Reuse(plan)
     # Code in this process may differ from that on disk, so a debugger's results are not kept.
     path: Path | None = None if how.debug else how.store
-    reused: dict[RunKey, str] = {}
+    members: dict[RunKey, str] = {}
     if path is not None and path.exists():
         with opened(path, write=False) as db:
-            found = Store(db).reusable(plan.pairs, manifest.settings.runs)
-            reused = {} if how.fresh else found
-            if how.dry_run and reused:
-                return Store(db).gather(manifest, reused)
+            members = {} if how.fresh else reuse.find(Store(db))
+            if how.dry_run and members:
+                return Store(db).gather(manifest, members)
     if how.dry_run:
         return Benchmark(manifest, {}, {})
 
-    todo = [run for run in plan.runs(how.shard) if run not in reused]
-    if reused:
-        listener.note(f"runs reused from {path}: {len(reused):,}; to compute: {len(todo):,}")
+    todo = [run for run in plan.runs(how.shard) if run not in members]
+    if reuse.causes:
+        listener.note(f"some stored runs are stale, after a change in {_listed(reuse.causes)}")
+    if members:
+        listener.note(f"runs reused from {path}: {len(members):,}; to compute: {len(todo):,}")
     with contextlib.ExitStack() as stack:
         surveys: Surveys = {}
         if todo:
             executor, surveys = stack.enter_context(_ready(plan, todo, how, listener))
         store = Store(stack.enter_context(opened(path, write=True)))
-        facts = {name: s.facts for name, s in surveys.items() if isinstance(s, jobs.Survey)}
+        key = store.generation(benchmark_key(manifest), reuse.holds)
         if how.fresh:
             store.retire(key, todo)
-        store.begin(key, manifest, reused, facts)
+        facts = {name: one.facts for name, (one, _) in surveys.items() if isinstance(one, jobs.Survey)}
+        store.begin(key, manifest, members, facts)
         if todo:
-            ended = 0
-            listener.progress(ended, len(todo))
-            for records in _records(plan, todo, surveys, executor, how.timeout):
-                store.save(key, records)
-                listener.progress(ended := ended + len(records), len(todo))
-        return store.read(key)
+            count, edited = 0, set[str]()
+            listener.progress(count, len(todo))
+            for ended in _runs(plan, todo, surveys, executor, how.timeout):
+                if ended:
+                    members |= store.save(
+                        key, [(run, one, reuse.to_record(run[0], uses)) for run, one, uses in ended]
+                    )
+                edited |= {name_of(k) for *_, uses in ended for k in uses if uses[k] == EDITED}
+                listener.progress(count := count + len(ended), len(todo))
+            if edited:
+                listener.note(f"{_listed(edited)} changed meanwhile; run the command again")
+        # Another command may have added runs, as a shard does, or retired ours, as --fresh does.
+        return store.gather(manifest, store.members(key) | members)
 
 
 @contextlib.contextmanager
@@ -91,109 +97,51 @@ def _ready(
     local = in_process() if how.debug else local_workers(how.jobs or usable_cores(), how.memory)
     if how.scheduler is None:
         with local as executor:
-            yield executor, _preflight(plan, todo, executor, how.timeout)
+            yield executor, preflight(plan, todo, executor, how.timeout)
         return
 
-    from arb.harness import cluster  # Dask is optional, and slow to import
+    from arb.harness.cluster import Cluster, connected  # Dask is optional, and slow to import
 
-    with cluster.connected(how.scheduler) as client:
-        threads = cluster.check_workers(client, plan.recipes)
-        if not threads:
-            listener.note("the Dask scheduler has no workers yet; waiting for them")
-        with local as executor:
-            surveys = _preflight(plan, todo, executor, how.timeout)
+    with connected(how.scheduler) as client, local as executor:
+        cluster = Cluster(client, plan.recipes, listener.note)
+        surveys = preflight(plan, todo, executor, how.timeout)
         unbuilt = [r for r in plan.recipes if r.traits.kind != "problem" or r.traits.is_random]
         files = {path for recipe in unbuilt for path in recipe.data_files}
-        built = [one for survey in surveys.values() for one in getattr(survey, "built", [])]
-        with cluster.cluster_workers(client, threads, files, built, how.memory) as executor:
-            yield executor, surveys
+        files |= {path for survey, _ in surveys.values() for path in getattr(survey, "built", [])}
+        with cluster.executor(files, how.memory, executor.folder) as remote:
+            yield remote, surveys
 
 
-def _preflight(plan: Plan, todo: list[RunKey], executor: Executor, timeout: float) -> Surveys:
-    """Build everything once, so that bad input is refused before any run starts.
-
-    Other failures are left to the runs that they concern.
-    """
-    settings, brief = plan.manifest.settings, min(timeout, _CHECK_SECONDS)
-    pairs = {series: plan.pairs[series] for series, _ in todo}
-    problems = {problem.identity: problem for _, problem in pairs.values()}
-
-    def checked(calls: list[tuple[str, Call, float]]) -> dict[str, Any]:
-        results = {}
-        for batch in executor.batches(calls):
-            for key, result in batch:
-                if isinstance(result, Failure) and result.refusal:
-                    raise InputError(result.message)
-                results[key] = result
-        return results
-
-    surveys: Surveys = checked(
-        [
-            (
-                key,
-                partial(jobs.survey_problem, problem, settings),
-                brief if problem.traits.is_random else timeout,
-            )
-            for key, problem in problems.items()
-        ]
-    )
-    if plan.budget_is_given:
-        _check_pool_sizes(plan, surveys)
-    checked(
-        [(metric.traits.spec, partial(jobs.try_metric, metric), brief) for metric in plan.metrics]
-    )
-    supported = checked(
-        [
-            (series, partial(jobs.try_policy, policy, survey.task, settings.budget), brief)
-            for series, (policy, problem) in pairs.items()
-            if isinstance(survey := surveys[problem.identity], jobs.Survey)
-        ]
-    )
-    if all(supported.get(series) is False for series in plan.pairs):
-        raise InputError(
-            "none of the policies supports any of the problems; arb describe gives their limits"
-        )
-    return surveys
-
-
-def _check_pool_sizes(plan: Plan, surveys: Surveys) -> None:
-    budget = plan.manifest.settings.budget
-    for problem in plan.manifest.problems:
-        task = getattr(surveys.get(problem.identity), "task", None)
-        if isinstance(task, PoolTask) and budget > (rows := len(task.features)):
-            raise InputError(
-                f"the budget of {budget:,} is above the {rows:,} rows that {problem.name} has to "
-                f"label once {HELD_OUT_SHARE:.0%} are held out; lower --budget"
-            )
-
-
-def _records(
+def _runs(
     plan: Plan, todo: list[RunKey], surveys: Surveys, executor: Executor, timeout: float
-) -> Iterator[list[tuple[RunKey, Record]]]:
-    unbuilt = {
-        series: survey
+) -> Iterator[list[tuple[RunKey, Record, Uses]]]:
+    """The runs as they end, in batches. Those on a problem that could not be built fail as it did."""
+    built_once = {
+        series: surveys[problem.identity]
         for series, (_, problem) in plan.pairs.items()
-        if not problem.traits.is_random
-        and isinstance(survey := surveys.get(problem.identity), Failure)
+        if not problem.traits.is_random and problem.identity in surveys
     }
-    if doomed := [(run, _record(unbuilt[run[0]])) for run in todo if run[0] in unbuilt]:
-        yield doomed
+    doomed = {series: one for series, (one, _) in built_once.items() if isinstance(one, Failure)}
+    yield [(run, _record(doomed[run[0]]), {}) for run in todo if run[0] in doomed]
 
     def call(series: str, run: int) -> Call:
-        policy, problem = plan.pairs[series]
-        built = None
-        if instances := getattr(surveys[problem.identity], "built", None):
+        (policy, problem), built = plan.pairs[series], None
+        if series in built_once:
+            built = in_turn(built_once[series].result.built, problem.traits, run)
             # Its arguments, which may hold a whole table, need not travel with every run.
-            built, problem = (
-                in_turn(instances, problem.traits, run),
-                replace(problem, pickled=b""),
-            )
+            problem = replace(problem, pickled=b"", data_files={})
         job = jobs.Job(policy, problem, plan.metrics, plan.manifest.settings, run, built)
-        return partial(jobs.perform, job)
+        return job.as_call(jobs.perform)
 
-    calls = ((run, call(*run), timeout) for run in todo if run[0] not in unbuilt)
+    inherited = {series: survey.dependencies for series, survey in built_once.items()}
+    calls = ((run, call(*run), timeout) for run in todo if run[0] not in doomed)
     for batch in executor.batches(calls):
-        yield [(run, _record(result)) for run, result in batch]
+        yield [(run, _record(end), uses | inherited.get(run[0], {})) for run, (end, uses) in batch]
+
+
+def _listed(names: set[str]) -> str:
+    listed = ", ".join(sorted(names)[:_MOST_CAUSES])
+    return listed if len(names) <= _MOST_CAUSES else f"{listed} and others"
 
 
 def _record(result: Record | Failure) -> Record:

@@ -1,7 +1,14 @@
-"""Making recipes, each with an identity that changes whenever its results could."""
+"""Making recipes, each with an identity: a digest of its parameters and the code that defines it.
+
+What else a run turns out to import or read is recorded with its result; see `dependencies`.
+"""
 
 import functools
+import io
+import linecache
+import os
 import sys
+import types
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -14,14 +21,8 @@ from arb.digests import digest, file_digest
 from arb.errors import InputError, summary
 from arb.harness.recipes import HARNESS, Recipe, harness_digest
 from arb.registry.components import Component
-from arb.registry.imports import own_imports, own_imports_of_package
-from arb.registry.sources import (
-    PluginFile,
-    is_importable,
-    items_of,
-    map_files,
-    package_digest,
-)
+from arb.registry.libraries import libraries
+from arb.registry.sources import PluginFile, is_importable, items_of, map_files, package_digest
 from arb.registry.specs import as_text
 
 _FIRST_SEEN: dict[str, str] = {}  # package digests
@@ -33,21 +34,19 @@ class Packer:
     def __init__(self) -> None:
         self.harness = harness_digest()
         self._package_digest = functools.cache(package_digest)
-        self._imports = functools.cache(own_imports_of_package)
         self._file_digest = functools.cache(file_digest)
 
     def pack(self, component: Component) -> Recipe:
-        files, names = self._code_of(component)
-        found = {name: self._package_digest(name) for name in sorted(names)}
+        files, modules = _code_of(component)
+        found = {name: self._package_digest(name) for name in _own_packages(component, modules)}
         packages = {name: value for name, value in found.items() if value}
+        data_files: dict[Path, str] = {}
 
-        data: dict[Path, str] = {}
+        def by_content(path: Path) -> str:
+            return data_files.setdefault(path, self._file_digest(path)) + path.suffix
+
         values = {
-            key: _fingerprint(
-                map_files(
-                    value, lambda path: data.setdefault(path, self._file_digest(path)) + path.suffix
-                )
-            )
+            key: _fingerprint(map_files(value, by_content))
             for key, value in (component.values | component.arguments).items()
         }
         # A closure travels by value, so after an edit this process would send its old code.
@@ -60,37 +59,50 @@ class Packer:
         )
         home = None if component.plugin else getattr(component.factory, "__module__", None)
         code = [packages, sorted(digest(file.source) for file in files)]
-        identity = [
-            component.traits.seed_name,
-            home,
-            values,
-            code,
-            None if reusable else uuid4().hex,
-        ]
+        unique = None if reusable else uuid4().hex
+        pickled, cells = _pickle(component)
         return Recipe(
             traits=component.traits,
-            pickled=_pickle(component),
+            pickled=pickled,
             packages={HARNESS: self.harness} | packages,
+            modules=tuple(name for name in modules if found.get(name.partition(".")[0], True)),
             plugin_files=files,
-            data_files=data,
-            identity=digest(identity),
+            cells=cells,
+            data_files=data_files,
+            identity=digest([component.traits.seed_name, home, values, code, unique]),
             reusable=reusable,
+            is_built_in=_is_built_in(component),
         )
 
-    def _code_of(self, component: Component) -> tuple[tuple[PluginFile, ...], set[str]]:
-        """What defines a component, and the user's own packages that it imports, at any depth."""
-        files, names = [], set()
-        for name in sorted(_defining_modules(component) & sys.modules.keys()):
-            if file := getattr(sys.modules[name], "__arb_file__", None):
-                files.append(file)
-                names |= own_imports(file.source)
-            else:
-                names.add(name.partition(".")[0])
-        reached: set[str] = set()
-        while names := names - reached - {HARNESS, "__main__", *sys.stdlib_module_names}:
-            reached |= names
-            names = set().union(*map(self._imports, names))
-        return tuple(files), reached
+
+def _code_of(component: Component) -> tuple[tuple[PluginFile, ...], list[str]]:
+    """The plugin files and the modules that define a component."""
+    files, modules = [], []
+    for name in sorted(_defining_modules(component) & sys.modules.keys()):
+        if file := getattr(sys.modules[name], "__arb_file__", None):
+            files.append(file)
+        elif name.partition(".")[0] not in (HARNESS, "__main__", *sys.stdlib_module_names):
+            modules.append(name)
+    return tuple(files), modules
+
+
+def _own_packages(component: Component, modules: list[str]) -> list[str]:
+    """The plugin's package, and any other of these that is not a library with a version."""
+    names = {module.partition(".")[0] for module in modules}
+    plugin = component.plugin.module.partition(".")[0] if component.plugin else None
+    return sorted(name for name in names if name == plugin or not libraries().providers(name))
+
+
+def _is_built_in(component: Component) -> bool:
+    """A built-in can be handed outside code too: as an object, or by a dotted name."""
+
+    def is_plain(item: Any) -> bool:
+        if isinstance(item, str):
+            return "." not in item
+        return item is None or isinstance(item, int | float | Path | pd.DataFrame)
+
+    given = [item for value in component.arguments.values() for item in items_of(value)]
+    return bool(component.plugin and component.plugin.is_built_in) and all(map(is_plain, given))
 
 
 def _defining_modules(component: Component) -> set[str]:
@@ -108,7 +120,10 @@ def _fingerprint(value: Any) -> str | None:
         return digest([str(value.dtype), value.shape, digest(value.tobytes())])
     if isinstance(value, pd.DataFrame):
         return digest([str(value.dtypes.to_dict()), _rows_digest(value)])
-    return as_text(value)
+    if (text := as_text(value)) is None:
+        return None
+    # 1, 1.0 and "1" have one text, but a plugin may tell them apart.
+    return digest([text, [type(item).__name__ for item in (value, *items_of(value))]])
 
 
 def _rows_digest(frame: pd.DataFrame) -> str:
@@ -118,12 +133,29 @@ def _rows_digest(frame: pd.DataFrame) -> str:
         return digest(frame.to_csv())
 
 
-def _pickle(component: Component) -> bytes:
-    supports = component.declared("supports", None)
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """Keeps the source of functions that are in no file, so that a traceback can show it."""
+
+    def __init__(self, file: io.BytesIO) -> None:
+        super().__init__(file)
+        self.cells: dict[str, list[str]] = {}
+
+    def reducer_override(self, value: Any) -> Any:
+        reduced = super().reducer_override(value)
+        if isinstance(value, types.FunctionType) and reduced is not NotImplemented:
+            name = value.__code__.co_filename
+            if not os.path.isfile(name) and (lines := linecache.getlines(name)):  # noqa: PTH113
+                self.cells[name] = lines
+        return reduced
+
+
+def _pickle(component: Component) -> tuple[bytes, dict[str, list[str]]]:
+    pickler = _Pickler(file := io.BytesIO())
     try:
-        return bytes(cloudpickle.dumps((component.factory, component.arguments, supports)))
+        pickler.dump((component.factory, component.arguments, component.declared("supports", None)))
     except Exception as error:
         raise InputError(
             f"the {component.traits.kind} {component.name} cannot be sent to a worker "
             f"({summary(error)}); create what cannot be pickled in its constructor"
         ) from None
+    return file.getvalue(), pickler.cells

@@ -1,7 +1,9 @@
 """What a worker is asked to do: look at a problem, try a policy or a metric, or make a run."""
 
+import pickle
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +11,7 @@ import cloudpickle
 
 from arb.contracts.data import PoolTask, Task
 from arb.contracts.records import Record, Settings
+from arb.harness.calls import Call
 from arb.harness.machine import machine
 from arb.harness.recipes import Recipe
 from arb.simulation.blame import Blame
@@ -33,7 +36,7 @@ class Survey:
 
     task: Task | PoolTask  # of run 0
     facts: dict[str, Any]
-    built: list[bytes]  # the instances of a deterministic problem, prepared and pickled
+    built: list[Path]  # the instances of a deterministic problem, prepared and pickled
 
 
 @dataclass(frozen=True)
@@ -45,21 +48,29 @@ class Job:
     metrics: tuple[Recipe, ...]
     settings: Settings
     run: int
-    built: bytes | None  # the run's instance from the survey, if the problem is deterministic
+    built: Path | None  # the run's instance from the survey, if the problem is deterministic
+
+    def as_call(self, function: Callable[["Job"], Any]) -> Call:
+        """A fork costs more than a short run, so arb's own code, which keeps no state, has none."""
+        recipes = (self.policy, self.problem, *self.metrics)
+        is_isolated = not all(recipe.is_built_in for recipe in recipes)
+        return Call(partial(function, self), recipes, is_isolated)
 
     def with_files(self, moved: Mapping[Path, Path]) -> "Job":
         policy, problem, *metrics = (
             replace(recipe, moved_files=moved)
             for recipe in (self.policy, self.problem, *self.metrics)
         )
-        return replace(self, policy=policy, problem=problem, metrics=tuple(metrics))
+        built = moved[self.built] if self.built else None
+        return replace(self, policy=policy, problem=problem, metrics=tuple(metrics), built=built)
 
     def instance(self) -> Truth | Pool:
         with Blame(str(self.problem.traits)):
             if self.built is None:
                 return prepared(build_instance(self.problem, self.settings.seed, self.run))
             self.problem.load_code()
-            instance: Truth | Pool = cloudpickle.loads(self.built)
+            with self.built.open("rb") as file:
+                instance: Truth | Pool = pickle.load(file)
             return instance
 
     def simulate(
@@ -70,10 +81,15 @@ class Job:
         )
 
 
-def survey_problem(recipe: Recipe, settings: Settings) -> Survey:
+def survey_problem(recipe: Recipe, settings: Settings, folder: Path) -> Survey:
+    """Instances go to files in `folder`, since a large one must not travel with every run."""
     with Blame(str(recipe.traits)):
         instances = list(map(prepared, build_instances(recipe, settings.seed, run=0)))
-        built = [] if recipe.traits.is_random else list(map(cloudpickle.dumps, instances))
+        built = []
+        for number, instance in enumerate([] if recipe.traits.is_random else instances):
+            built.append(folder / f"{recipe.identity}-{number}.pickle")
+            with built[-1].open("wb") as file:
+                cloudpickle.dump(instance, file)
         first = in_turn(instances, recipe.traits, run=0)
         return Survey(arena_for(first, recipe, settings, run=0).task, first.facts(), built)
 

@@ -12,7 +12,7 @@ from arb.errors import InputError
 from arb.harness.identity import Packer
 from arb.harness.recipes import HARNESS, Recipe
 from arb.registry.components import Component, as_plain
-from arb.store.store import RunKey
+from arb.store.store import RunKey, as_stored
 
 MAX_RUNS = 10**6
 
@@ -29,6 +29,7 @@ class Request:
     suite: str
     command: str
     notes: list[str]
+    named: list[str]  # the policies that the user asked for, as against baselines and controls
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class Plan:
     pairs: dict[str, tuple[Recipe, Recipe]]  # the policy and the problem, by series key
     metrics: tuple[Recipe, ...]
     budget_is_given: bool
+    named: list[str]  # the shown names of the policies that the user asked for
 
     def runs(self, shard: tuple[int, int] = (1, 1)) -> Iterator[RunKey]:
         """Run by run, so that an interrupted benchmark has something for every pair.
@@ -93,7 +95,7 @@ def make_plan(request: Request) -> Plan:
         on_pools=problems[0].recipe.traits.on_pools,
     )
     ordered = sorted((metric.recipe for metric in metrics), key=lambda recipe: recipe.traits.spec)
-    return Plan(manifest, pairs, tuple(ordered), request.budget_is_given)
+    return Plan(as_stored(manifest), pairs, tuple(ordered), request.budget_is_given, request.named)
 
 
 def benchmark_key(manifest: Manifest) -> str:
@@ -108,12 +110,18 @@ def _pack(components: Sequence[Component], packer: Packer) -> list[_Packed]:
     for component in components:
         recipe = packer.pack(component)
         known = by_name.setdefault(component.name, _Packed(_entry(component, recipe), recipe))
-        if known.recipe.identity != recipe.identity and known.recipe.pickled != recipe.pickled:
+        if not _is_same(known.recipe, recipe):
             raise InputError(
                 f"more than one {recipe.traits.kind} is named {component.name!r}; "
                 "give each its own as=NAME"
             )
     return list(by_name.values())
+
+
+def _is_same(one: Recipe, other: Recipe) -> bool:
+    if one.reusable:
+        return one.identity == other.identity
+    return one.pickled == other.pickled and one.traits == other.traits
 
 
 def _entry(component: Component, recipe: Recipe) -> Entry:

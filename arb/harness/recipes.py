@@ -1,6 +1,9 @@
 """Components as they travel to workers."""
 
 import functools
+import importlib
+import linecache
+import os
 import platform
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -11,22 +14,21 @@ import cloudpickle
 import numpy as np
 import scipy
 
-from arb import contracts, digests, maths, simulation
 from arb.contracts.traits import Traits
 from arb.digests import digest, file_digest
 from arb.errors import ContractError
-from arb.registry.sources import PluginFile, map_files, module_digest, package_digest
+from arb.harness import tracing
+from arb.registry.sources import PluginFile, map_files, package_digest
 
 HARNESS = "arb"
-DECIDES_THE_NUMBERS = (simulation, contracts, maths, digests)
+DECIDES_THE_NUMBERS = ("arb.simulation", "arb.contracts", "arb.maths", "arb.digests", "arb.reading")
 
 
 def harness_digest() -> str:
-    """Of all of arb that decides a run's numbers, and of the libraries whose streams it draws on.
-
-    The parts are named by importing them, so one that has moved is an error and never a gap.
-    """
-    parts = [module_digest(part) for part in DECIDES_THE_NUMBERS]
+    """Of all of arb that decides a run's numbers, and of the libraries whose streams it draws on."""
+    parts = {part: package_digest(part) for part in DECIDES_THE_NUMBERS}
+    if missing := [part for part, found in parts.items() if found is None]:
+        raise FileNotFoundError(f"the code of {missing[0]} is not on disk")
     return digest([parts, *(library.__version__.split(".")[:2] for library in (np, scipy))])
 
 
@@ -41,11 +43,20 @@ class Recipe:
     traits: Traits
     pickled: bytes  # the factory, its arguments, and the class method `supports`
     packages: dict[str, str]  # digests of the packages that the worker must have
+    modules: tuple[str, ...]  # those of them that define it
     plugin_files: tuple[PluginFile, ...]
+    cells: dict[str, list[str]]  # lines of source that are in no file, such as a notebook's
     data_files: dict[Path, str]  # digests
     moved_files: Mapping[Path, Path] = field(default_factory=dict)  # where a cluster keeps them
     identity: str
     reusable: bool
+    is_built_in: bool  # wholly arb's own code, which keeps nothing from one run to the next
+
+    def warm_up(self) -> None:
+        """Do in a worker, once, what each of its forks would otherwise repeat."""
+        self.load_code()
+        for path in self.data_files:
+            self._unchanged(path)
 
     def load_code(self) -> None:
         for package, expected in self.packages.items():
@@ -54,8 +65,19 @@ class Recipe:
                     f"the code of {package} on {platform.node()} differs from that with which "
                     "the benchmark started; run the command again"
                 )
+        for name, lines in self.cells.items():
+            linecache.cache.setdefault(name, (0, None, lines, name))
         for file in self.plugin_files:
-            file.module()
+            with tracing.running(file.name):
+                file.module()
+        for module in self.modules:
+            importlib.import_module(module)
+
+    def given_files(self) -> set[str]:
+        """The files that count by their content, wherever they lie."""
+        paths = [*self.data_files, *self.moved_files.values()]
+        paths += [Path(file.path) for file in self.plugin_files]
+        return {os.path.abspath(path) for path in paths}  # noqa: PTH100
 
     def open(self) -> "functools.partial[Any]":
         """The factory with fresh copies of its arguments, so that no run affects another."""

@@ -1,118 +1,175 @@
 """Calling functions in worker processes, so that a hang or a crash costs that call alone."""
 
 import contextlib
+import math
 import os
-import signal
+import pickle
 import sys
+import sysconfig
+import tempfile
 import threading
-import types
-from collections.abc import Callable
-from concurrent.futures import BrokenExecutor, CancelledError, wait
-from multiprocessing.context import SpawnContext, SpawnProcess
-from typing import TypeVar
+import time
+from concurrent.futures import CancelledError
+from pathlib import Path
+from typing import Any
 
-import pebble
+import arb
+from arb.errors import InputError, summary
+from arb.harness import launcher
+from arb.harness.calls import Answer, Call, Failure, Reply, Setup
+from arb.harness.dependencies import Dependencies
+from arb.harness.worker import kill_group, send
+from arb.registry.libraries import libraries
 
-from arb.harness import worker
-from arb.harness.worker import Failure
+FOR_RUNS = ["arb.harness.jobs", "scipy.linalg", "scipy.ndimage"]  # what nearly every run imports
 
-T = TypeVar("T")
-
-_CLEAN_EXIT = 256  # stands for exit status 0, which pebble would take for no failure
-_STARTING = threading.Lock()
+_LOADING_SECONDS = 300  # allowed for importing a call's code, which its own timeout does not count
+_WATCH_SECONDS = 0.1
+_SYSTEM_FOLDERS = ("/proc/", "/sys/", "/dev/", "/etc/", "/usr/share/", "/usr/lib/", "/lib/")
 
 
 class Sandboxes:
-    """One worker process for each thread that is calling.
+    """One worker for each thread that is calling. `folder` is scratch space that they share."""
 
-    Each has a pool to itself, so a worker that dies holding a pipe's lock stalls no other.
-    """
-
-    def __init__(self, memory_bytes: int | None) -> None:
-        self.memory_bytes = memory_bytes
-        self._idle: list[pebble.ProcessPool] = []
-        self._lock = threading.Lock()
-        self._closed = False
-
-    def call(self, function: Callable[[], T], timeout: float) -> T | Failure:
-        with self._lock:
-            used = self._idle.pop() if self._idle else None
-        pool = used or pebble.ProcessPool(
-            1, initializer=worker.start, initargs=[self.memory_bytes], context=_Context()
-        )
-        spoilt = True
+    def __init__(self, memory_bytes: int | None, modules: list[str] = FOR_RUNS) -> None:
         try:
-            result = self._wait(pool, function, timeout)
-            spoilt = isinstance(result, Failure) and result.out_of_memory
-        except (BrokenExecutor, RuntimeError) as error:
-            result = Failure("error", f"its worker process could not be used: {error}")
+            self._launcher = launcher.shared_launcher() if launcher.CAN_FORK else None
+            parent = self._launcher.folder if self._launcher else None
+            self._scratch = tempfile.TemporaryDirectory(dir=parent, ignore_cleanup_errors=True)
+        except OSError as error:
+            raise InputError(f"cannot start workers: {summary(error)}") from None
+        self.folder, self._modules = Path(self._scratch.name), modules
+        self._setup = Setup(
+            folder=str(Path.cwd()),
+            path=list(sys.path),
+            environment=launcher.environment(),
+            memory_bytes=memory_bytes,
+            libraries=(self._scratch.name, *_not_the_users()),
+            can_fork=launcher.CAN_FORK,
+        )
+        self._dependencies = Dependencies()
+        self._workers: set[_Worker] = set()
+        self._idle: list[_Worker] = []
+        self._lock, self._closed = threading.Lock(), threading.Event()
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    def call(self, call: Call, timeout: float) -> Reply:
+        worker = self._take()
+        is_used, answer = worker.is_used, None
+        try:
+            answer = worker.answer(call, timeout)
         finally:
-            self._release(pool, spoilt)
-        # An earlier run may be to blame, by leaking memory or harming the worker.
-        return self.call(function, timeout) if spoilt and used else result
+            code = self._release(worker, is_fit=bool(answer and not answer.is_last))
+        if self._closed.is_set():
+            raise CancelledError
+        if answer is None and worker.is_overdue:
+            message = f"it was ended after {worker.allowed:g} seconds; see --timeout"
+            return Reply(Failure("timeout", message), {})
+        result = _unpickled(answer) if answer else Failure.of_exit(code)
+        # An earlier call may be to blame, by filling the worker's memory or harming it.
+        if is_used and (not answer or (isinstance(result, Failure) and result.out_of_memory)):
+            return self.call(call, timeout)
+        if not answer:
+            return Reply(result, {})
+        given = {path for recipe in call.recipes for path in recipe.given_files()}
+        return Reply(result, self._dependencies.of(answer.used, given))
 
     def close(self) -> None:
         with self._lock:
-            self._closed, idle, self._idle = True, self._idle, []
-        for pool in idle:
-            pool.stop()
-        for pool in idle:
-            pool.join()
+            self._closed.set()
+            for worker in self._workers:
+                worker.kill()
+            idle, self._idle = self._idle, []
+        for worker in idle:
+            self._release(worker, is_fit=False)
+        self._scratch.cleanup()
 
-    def _wait(
-        self, pool: pebble.ProcessPool, function: Callable[[], T], timeout: float
-    ) -> T | Failure:
-        if self._closed:
-            raise CancelledError
-        future = pool.schedule(worker.guarded, [function], timeout=timeout)
-        while not wait([future], 0.1).done:
-            if self._closed:
-                raise CancelledError
-            if not pool.active:
-                raise BrokenExecutor("it ended while starting")
-        try:
-            result: T | Failure = future.result()
-        except TimeoutError:
-            return Failure("timeout", f"it was ended after {timeout:g} seconds; see --timeout")
-        except pebble.ProcessExpired as error:
-            return Failure("error", f"its worker process died {_cause(error.exitcode)}")
-        return result
-
-    def _release(self, pool: pebble.ProcessPool, spoilt: bool) -> None:
+    def _take(self) -> "_Worker":
         with self._lock:
-            if not spoilt and not self._closed:
-                self._idle.append(pool)
-                return
-        pool.stop()
-        pool.join()
+            if self._closed.is_set():
+                raise CancelledError
+            if self._idle:
+                return self._idle.pop()
+        try:
+            start = self._launcher.start if self._launcher else launcher.spawn
+            worker = _Worker(start(self._modules), self._setup)
+        except OSError as error:
+            raise InputError(f"cannot start a worker ({summary(error)}); lower --jobs") from None
+        with self._lock:
+            self._workers.add(worker)
+            if self._closed.is_set():
+                worker.kill()
+        return worker
+
+    def _release(self, worker: "_Worker", is_fit: bool) -> int:
+        with self._lock:
+            if is_fit and not worker.is_overdue and not self._closed.is_set():
+                self._idle.append(worker)
+                return 0
+            self._workers.discard(worker)
+        return worker.end()
+
+    def _watch(self) -> None:
+        while not self._closed.wait(_WATCH_SECONDS):
+            with self._lock:
+                for worker in self._workers:
+                    if time.monotonic() > worker.deadline:
+                        worker.is_overdue = True
+                        worker.kill()
 
 
-def _cause(exitcode: int) -> str:
-    if exitcode >= 0:
-        return f"with exit status {exitcode % _CLEAN_EXIT}"
-    return f"of signal {-exitcode} ({signal.strsignal(-exitcode)})"
+class _Worker:
+    def __init__(self, process: launcher.Process, setup: Setup) -> None:
+        self._process, self._setup = process, setup
+        self._fork: int | None = None  # the id of the process that is making a call
+        self.is_used = self.is_overdue = False
+        self._allow(math.inf)
 
+    def answer(self, call: Call, timeout: float) -> Answer | None:
+        """None if the worker died, or was killed."""
+        try:
+            self._allow(max(timeout, _LOADING_SECONDS))
+            if not self.is_used:
+                send(self._process.requests, self._setup)
+            self.is_used = True
+            send(self._process.requests, call)
+            self._fork = pickle.load(self._process.replies)
+            self._allow(timeout)
+            answer: Answer = pickle.load(self._process.replies)
+        except (EOFError, OSError, pickle.UnpicklingError):
+            return None
+        self._fork, self.deadline = None, math.inf
+        return answer
 
-class _Process(SpawnProcess):
-    def start(self) -> None:
-        # Spawning would run the user's script again, or fail to find a notebook.
-        with _STARTING:
-            main, sys.modules["__main__"] = sys.modules["__main__"], types.ModuleType("__main__")
-            try:
-                super().start()
-            finally:
-                sys.modules["__main__"] = main
+    def kill(self) -> None:
+        if fork := self._fork:
+            kill_group(fork)
+        self._process.kill()
 
-    def terminate(self) -> None:
-        if sys.platform != "win32" and self.pid:
-            with contextlib.suppress(OSError):
-                os.killpg(self.pid, signal.SIGKILL)
+    def end(self) -> int:
         self.kill()
+        for stream in (self._process.requests, self._process.replies):
+            with contextlib.suppress(OSError):
+                stream.close()
+        with contextlib.suppress(OSError):  # the launcher is gone, and with it the exit code
+            return self._process.reap()
+        return 1
 
-    @property
-    def exitcode(self) -> int | None:
-        return _CLEAN_EXIT if super().exitcode == 0 else super().exitcode
+    def _allow(self, seconds: float) -> None:
+        self.allowed, self.deadline = seconds, time.monotonic() + seconds
 
 
-class _Context(SpawnContext):
-    Process = _Process
+def _unpickled(answer: Answer) -> Any:
+    try:
+        return pickle.loads(answer.pickled)
+    except Exception as error:
+        return Failure.of(error)
+
+
+def _not_the_users() -> list[str]:
+    """How the paths of arb, of Python, of the libraries and of the system's own files begin."""
+    python = Path(sysconfig.get_path("stdlib"))
+    folders = [*arb.__path__, *libraries().owners]
+    folders += [place for place in python.iterdir() if place.name != "site-packages"]
+    beginnings = (f"{place}{os.sep}" if Path(place).is_dir() else str(place) for place in folders)
+    return [*_SYSTEM_FOLDERS, *beginnings]

@@ -3,7 +3,6 @@
 import contextlib
 import enum
 import functools
-import inspect
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,11 +13,12 @@ from annotated_types import Ge, MinLen
 from arb.contracts.hooks import Factory
 from arb.contracts.roles import PoolPolicy, PoolProblem
 from arb.contracts.traits import Traits
-from arb.errors import InputError
-from arb.registry.parameters import REQUIRED, Parameter, convert_all, parameters_of, resolved
-from arb.registry.plugins import Catalogue, Kind, Plugin
-from arb.registry.sources import files_in, map_files
-from arb.registry.specs import Spec, SpecLike, as_text, canonical, expand
+from arb.errors import InputError, as_path
+from arb.registry.parameters import REQUIRED, Parameter, convert_all, parameters_of, resolved, signature
+from arb.registry.loading import Kind, Plugin
+from arb.registry.plugins import Catalogue
+from arb.registry.sources import files_in, items_of, map_files
+from arb.registry.specs import Spec, SpecLike, Typed, as_text, canonical, expand
 
 MAX_FILE_BYTES = 2 * 10**9
 
@@ -58,7 +58,7 @@ def product_of(factory: Factory) -> type:
     factory = getattr(factory, "func", factory)  # behind a partial
     if isinstance(factory, type):
         return factory
-    product = resolved(inspect.signature(factory).return_annotation, factory)
+    product = resolved(signature(factory).return_annotation, factory)
     return product if isinstance(product, type) and product is not REQUIRED else object
 
 
@@ -69,7 +69,7 @@ def declared(factory: Factory, name: str, default: Any = False) -> Any:
 
 
 def takes_a_generator(factory: Factory) -> bool:
-    arguments = inspect.signature(factory).parameters.values()
+    arguments = signature(factory).parameters.values()
     positional = [a for a in arguments if a.kind <= a.POSITIONAL_OR_KEYWORD]
     return any(a.name == "rng" or a.default is a.empty for a in positional)
 
@@ -84,7 +84,10 @@ def resolve(
 def resolve_one(kind: Kind, spec: SpecLike, catalogue: Catalogue) -> Component:
     first, *others = resolve(kind, [spec], catalogue)
     if others:
-        raise InputError(f"{spec!r} is a grid of {len(others) + 1}; give one value for each key")
+        raise InputError(
+            f"{spec!r} is a grid of {len(others) + 1}; give one value for each key, "
+            "and put double quotes around a value that holds a comma"
+        )
     return first
 
 
@@ -108,14 +111,14 @@ def _component(kind: Kind, spec: Spec, catalogue: Catalogue, folder: Path) -> Co
     try:
         _check_signature(kind, factory)
         for key in spec.params.keys() - accepted.keys() - {"task", "rng"}:
-            if key in inspect.signature(factory).parameters:
+            if key in signature(factory).parameters:
                 raise InputError(f"{key} is not keyword-only; put a * before it in the signature")
         given = convert_all(accepted, spec.params)
         alias, instance = given.pop("as", None), given.pop("instance", None)
         defaults = {key: _default(parameter) for key, parameter in own.items()}
         values = defaults | given
         arguments = given | {
-            key: map_files(value, lambda path: _existing(folder / path.expanduser()))
+            key: map_files(value, lambda path: _existing(folder / as_path(path)))
             for key, value in values.items()
             if files_in(value)
         }
@@ -126,7 +129,14 @@ def _component(kind: Kind, spec: Spec, catalogue: Catalogue, folder: Path) -> Co
     if instance is not None:
         values["instance"] = instance
     pinned = {} if instance is None else {"instance": str(instance)}
-    text = canonical(base, {key: _text(value) for key, value in changed.items()} | pinned)
+    texts = {key: _exact_text(own[key], value) for key, value in given.items()}
+    shown = {
+        key: text
+        for key, text in texts.items()
+        if key in changed or text != _exact_text(own[key], defaults[key])
+    }
+    text = canonical(base, shown | pinned)
+    # Seeds go by the plainer text, in which 1 and 1.0 are one.
     portable = {
         key: "" if files_in(value) else as_text(value) or "" for key, value in changed.items()
     }
@@ -155,7 +165,7 @@ def _check_signature(kind: Kind, factory: Factory) -> None:
     forms = _POSITIONAL[kind]
     for form in forms:
         with contextlib.suppress(TypeError):
-            inspect.signature(factory).bind(*form, **dict.fromkeys(parameters_of(factory)))
+            signature(factory).bind(*form, **dict.fromkeys(parameters_of(factory)))
             return
     wanted = ", ".join([*forms[0], "*", "parameters..."])
     raise InputError(f"the signature does not fit; a {kind} is made by a factory({wanted})")
@@ -178,6 +188,17 @@ def _text(value: Any) -> str:
     text = repr(value)
     readable = len(text) <= 60 and "\n" not in text and " at 0x" not in text
     return text if readable else f"<{getattr(value, '__name__', type(value).__name__)}>"
+
+
+def _exact_text(parameter: Parameter, value: Any) -> str:
+    """A whole float keeps its .0 where the parameter would otherwise take it for an integer."""
+    items = items_of(value)
+    if as_text(value) is not None and any(isinstance(x, float) and x.is_integer() for x in items):
+        with contextlib.suppress(InputError):
+            reread = items_of(parameter.convert(Typed(tuple(map(_text, items)))))
+            if any(isinstance(x, float) and isinstance(y, int) for x, y in zip(items, reread, strict=False)):
+                return "+".join(str(x) if isinstance(x, float) else _text(x) for x in items)
+    return _text(value)
 
 
 def _existing(path: Path) -> Path:

@@ -47,7 +47,7 @@ class Parameter:
             else:
                 if not (isinstance(converted, float) and math.isnan(converted)):
                     return converted
-        given = " ".join(repr(str(value) if isinstance(value, Typed) else value).split())
+        given = " ".join(_shown(str(value) if isinstance(value, Typed) else value).split())
         raise InputError(f"{self.name} must be {describe(self.annotation)}, not {given[:60]}")
 
     @functools.cached_property
@@ -63,7 +63,7 @@ class Parameter:
 def parameters_of(factory: Factory) -> dict[str, Parameter]:
     return {
         name: Parameter(name, _annotation(argument, factory), argument.default)
-        for name, argument in inspect.signature(factory).parameters.items()
+        for name, argument in signature(factory).parameters.items()
         if argument.kind is argument.KEYWORD_ONLY and name not in ("task", "rng")
     }
 
@@ -109,8 +109,9 @@ def describe(annotation: Any) -> str:
 
 def resolved(annotation: Any, factory: Factory) -> Any:
     """An annotation that may have been written as text, or `REQUIRED` if it cannot be read."""
+    annotation = getattr(annotation, "__forward_arg__", annotation)
     if not isinstance(annotation, str):
-        return annotation
+        return REQUIRED if _has_undefined_names(annotation) else annotation
     owner = getattr(factory, "func", factory)
     function = owner.__init__ if isinstance(owner, type) else owner  # type: ignore[misc]
     module = sys.modules.get(owner.__module__)
@@ -121,6 +122,11 @@ def resolved(annotation: Any, factory: Factory) -> Any:
         return eval(annotation, names)
     except Exception:
         return REQUIRED
+
+
+def _has_undefined_names(annotation: Any) -> bool:
+    parts = get_args(annotation)
+    return hasattr(annotation, "__forward_arg__") or any(map(_has_undefined_names, parts))
 
 
 def _annotation(argument: inspect.Parameter, factory: Factory) -> Any:
@@ -138,6 +144,8 @@ def _readings(value: Any, annotation: Any) -> Iterator[Any]:
     """What the user may have meant, likeliest first."""
     if not isinstance(value, Typed):
         yield value.item() if isinstance(value, np.generic) else value
+        if isinstance(value, int | float) and not isinstance(value, bool):
+            yield _shown(value)  # such as a column's number, where its name is expected
         if isinstance(value, str):
             yield from _readings(Typed(tuple(value.split("+"))), annotation)
     elif value.quoted:
@@ -147,6 +155,22 @@ def _readings(value: Any, annotation: Any) -> Iterator[Any]:
     else:
         yield from (_literal(str(value)), str(value))
         yield from ([_literal(item) for item in value.items], list(value.items))
+
+
+def _shown(value: Any) -> str:
+    try:
+        return repr(value.item() if isinstance(value, np.generic) else value)
+    except (ValueError, RecursionError):
+        raise InputError("a value is too large to be read") from None
+
+
+def signature(factory: Factory) -> inspect.Signature:
+    """From Python 3.14, an annotation is evaluated when read, and its names may be undefined."""
+    if sys.version_info >= (3, 14):
+        from annotationlib import Format
+
+        return inspect.signature(factory, annotation_format=Format.FORWARDREF)
+    return inspect.signature(factory)
 
 
 def _literal(text: str) -> Any:

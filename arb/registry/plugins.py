@@ -1,66 +1,79 @@
-"""Finding plugins. Each is loaded alone, so a broken one harms only itself."""
+"""The catalogue: which plugin provides each name."""
 
-import contextlib
+import copy
 import os
-import sys
-import traceback
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
-from importlib import metadata
-from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
 
-import pluggy
+from arb.errors import BrokenPluginError, InputError, UnavailableError, unknown
+from arb.registry.loading import PLURALS as PLURALS
+from arb.registry.loading import Kind as Kind
+from arb.registry.loading import Plugin, Source, sources
+from arb.registry.loading import prints_to_stderr as prints_to_stderr
 
-from arb.contracts.hooks import Hooks
-from arb.errors import ContractError, InputError, UnavailableError, summary, unknown
-from arb.registry.sources import PluginFile
-
-Kind: TypeAlias = Literal["policy", "problem", "metric", "suite"]
-PLURALS: dict[Kind, str] = {
-    "policy": "policies",
-    "problem": "problems",
-    "metric": "metrics",
-    "suite": "suites",
+# The built-in names of the first release, which no outside plugin can have had to itself.
+_FIRST_NAMES: dict[Kind, str] = {
+    "policy": """active-classification active-rank adaptive-rank certified-rank
+        continuous-smooth-rank naive-rank passive-boosting passive-histogram passive-kernel
+        passive-knn passive-multiscale random sklearn smooth-rank uncertainty uniform""",
+    "problem": """bumps credit-default field home-credit lower-bound piecewise plateau power-plant
+        ramp random-walk rare real-valued sine table""",
+    "metric": "auc-gap discordance regret tpr-gap",
+    "suite": "confidence quick real standard",
 }
-_HOOKS = {f"arb_register_{plural}": kind for kind, plural in PLURALS.items()}
-
-
-@dataclass(frozen=True)
-class Plugin:
-    name: str
-    distribution: str = ""
-    version: str = ""
-    module: str = ""
-    provides: Mapping[Kind, Mapping[str, Any]] = field(default_factory=dict)
-    error: str | None = None
-
-    def __str__(self) -> str:
-        return f"{self.name} (from {self.distribution})" if self.distribution else self.name
 
 
 class Catalogue:
-    """Everything that the installed plugins, and some plugin files, provide."""
+    """Everything that the installed plugins, and some plugin files, provide.
 
-    def __init__(self, files: Iterable[str | os.PathLike[str]] = ()) -> None:
-        given = {file.source: file for file in (_read(Path(path)) for path in files)}
-        self.plugins = [_installed(entry) for entry in metadata.entry_points(group="arb")]
-        self.plugins.sort(key=str)
-        self.plugins += [_load(Plugin(file.path), file.module) for file in given.values()]
+    `fatal_flaw` tries an outside plugin elsewhere, and says why this process must not load it.
+    """
+
+    def __init__(
+        self,
+        files: Iterable[str | os.PathLike[str]] = (),
+        fatal_flaw: Callable[[Source], str | None] = lambda source: None,
+    ) -> None:
+        self.plugins = [source.load_safely(fatal_flaw) for source in sources(files)]
+        self._reserved: Mapping[Kind, str] = {}
+
+    def built_ins(self) -> "Catalogue":
+        """For the specs that arb itself writes, whose meaning no outside plugin may change."""
+        chosen = copy.copy(self)
+        chosen.plugins = [plugin for plugin in self.plugins if plugin.is_built_in]
+        return chosen
+
+    def reserving(self, names: Mapping[Kind, str]) -> "Catalogue":
+        """The same catalogue, but these names mean the built-in things."""
+        chosen = copy.copy(self)
+        chosen._reserved = names
+        return chosen
 
     def demand_files(self) -> "Catalogue":
         """Refuse to go on without a plugin file that the user named."""
         for plugin in self.plugins:
             if plugin.error and not plugin.distribution:
-                hint = "; code in several files must be a package" * ("No module" in plugin.error)
-                raise InputError(f"the plugin {plugin} cannot be loaded: {plugin.error}{hint}")
+                message = f"the plugin {plugin} cannot be loaded: {plugin.error}"
+                if "No module" in plugin.error:
+                    message += "; code in several files must be a package"
+                raise BrokenPluginError(message)
         return self
+
+    @property
+    def is_incomplete(self) -> bool:
+        return any(plugin.error for plugin in self.plugins)
 
     def names(self, kind: Kind) -> list[str]:
         return sorted({name for plugin in self.plugins for name in plugin.provides.get(kind, {})})
 
     def claimants(self, kind: Kind, name: str) -> list[Plugin]:
-        return [plugin for plugin in self.plugins if name in plugin.provides.get(kind, {})]
+        """A name that arb added after its first release yields to an outside plugin's."""
+        offering = self._offering(kind, name)
+        if self._reserved.get(kind) == name:
+            return [plugin for plugin in offering if plugin.is_built_in]
+        if name in _FIRST_NAMES[kind].split():
+            return offering
+        return [plugin for plugin in offering if not plugin.is_built_in] or offering
 
     def find(self, kind: Kind, name: str) -> tuple[Any, Plugin]:
         claimants = self.claimants(kind, name)
@@ -68,8 +81,7 @@ class Catalogue:
             raise InputError(self._clash(kind, name))
         if not claimants:
             # A plugin that did not load may be the one that has the name.
-            is_certain = not any(plugin.error for plugin in self.plugins)
-            error = UnavailableError if is_certain else InputError
+            error = BrokenPluginError if self.is_incomplete else UnavailableError
             raise error(self.absence(kind, name, self.names(kind)))
         return claimants[0].provides[kind][name], claimants[0]
 
@@ -85,94 +97,20 @@ class Catalogue:
         return unknown(what, name, known)
 
     def warnings(self) -> list[str]:
-        return [f"the plugin {p} did not load: {p.error}" for p in self.plugins if p.error] + [
-            self._clash(kind, name)
-            for kind in PLURALS
-            for name in self.names(kind)
-            if len(self.claimants(kind, name)) > 1
-        ]
+        found = [f"the plugin {p} did not load: {p.error}" for p in self.plugins if p.error]
+        for kind, name in ((kind, name) for kind in PLURALS for name in self.names(kind)):
+            first, *rivals = self.claimants(kind, name)
+            if rivals:
+                found.append(self._clash(kind, name))
+            elif len(self._offering(kind, name)) > 1 and first.is_built_in:
+                found.append(f"the {kind} {name!r} is the built-in one here, and not a plugin's")
+            elif len(self._offering(kind, name)) > 1:
+                found.append(f"the {kind} {name!r} is that of {first}, and not the built-in one")
+        return found
+
+    def _offering(self, kind: Kind, name: str) -> list[Plugin]:
+        return [plugin for plugin in self.plugins if name in plugin.provides.get(kind, {})]
 
     def _clash(self, kind: Kind, name: str) -> str:
         rivals = " and ".join(map(str, self.claimants(kind, name)))
         return f"the {kind} {name!r} is claimed by {rivals}; rename or remove one to use it"
-
-
-@contextlib.contextmanager
-def prints_to_stderr() -> Iterator[None]:
-    """Keep what plugins print, from Python or from C, out of the results on stdout."""
-    with contextlib.ExitStack() as stack:
-        if sys.__stdout__:
-            sys.__stdout__.flush()
-            saved = os.dup(1)
-            stack.callback(os.close, saved)
-            stack.callback(os.dup2, saved, 1)
-            stack.callback(sys.__stdout__.flush)
-            os.dup2(2, 1)
-        stack.enter_context(contextlib.redirect_stdout(sys.stderr))
-        yield
-
-
-def _read(path: Path) -> PluginFile:
-    try:
-        return PluginFile(str(path), path.expanduser().read_bytes())
-    except OSError as error:
-        raise InputError(f"cannot read the plugin file {path}: {error.strerror}") from None
-
-
-def _installed(entry: metadata.EntryPoint) -> Plugin:
-    distribution, version = (entry.dist.name, entry.dist.version) if entry.dist else ("?", "?")
-    return _load(Plugin(entry.name, distribution, version), entry.load)
-
-
-def _load(plugin: Plugin, import_it: Callable[[], Any]) -> Plugin:
-    try:
-        with prints_to_stderr():
-            loaded = import_it()
-            provides = _call_hooks(loaded)
-    except (Exception, SystemExit) as error:
-        return replace(plugin, error=summary(error) + _place(error))
-    module = getattr(loaded, "__module__", None) or loaded.__name__
-    return replace(plugin, module=module, provides=provides)
-
-
-def _call_hooks(loaded: Any) -> dict[Kind, Mapping[str, Any]]:
-    manager = pluggy.PluginManager("arb")
-    manager.add_hookspecs(Hooks)
-    manager.register(loaded, "plugin")
-    for name in dir(loaded):
-        options = manager.parse_hookimpl_opts(loaded, name)
-        if options is None and name.startswith("arb_register"):
-            raise ContractError(f"{name} lacks the decorator @arb.hookimpl")
-        if options is not None and not options.get("optionalhook"):
-            hook = options.get("specname") or name
-            if hook not in _HOOKS:
-                raise ContractError(unknown("hook", hook, _HOOKS))
-
-    provides: dict[Kind, Mapping[str, Any]] = {}
-    for hook, kind in _HOOKS.items():
-        for offer in getattr(manager.hook, hook)():
-            _check_offer(hook, kind, offer)
-            provides[kind] = {**provides.get(kind, {}), **offer}
-    if not provides:
-        raise ContractError(
-            "it provides nothing; return a dict from a hook such as arb_register_policies"
-        )
-    return provides
-
-
-def _check_offer(hook: str, kind: Kind, offer: object) -> None:
-    if not isinstance(offer, Mapping):
-        raise ContractError(f"{hook} must return a dict by name, not a {type(offer).__name__}")
-    for name, value in offer.items():
-        if not isinstance(name, str) or not name or ":" in name or name != name.strip():
-            raise ContractError(f"{hook} gives the name {name!r}; use plain text without a colon")
-        if not (isinstance(value, str | os.PathLike) if kind == "suite" else callable(value)):
-            wanted = "the path of a TOML file" if kind == "suite" else "a class or a function"
-            raise ContractError(f"{hook} must give {wanted} for {name!r}")
-
-
-def _place(error: BaseException) -> str:
-    """Where the plugin's own code raised, if it did."""
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    inside = frame.filename.startswith(("<", str(Path(__file__).parent), *pluggy.__path__))
-    return "" if inside else f" ({Path(frame.filename).name}, line {frame.lineno})"

@@ -5,14 +5,15 @@ import linecache
 import os
 import sys
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from arb.digests import digest, file_digest
 
-_NOT_SOURCE = (".pyc", ".nbc", ".nbi", ".log", ".sqlite", ".sqlite-journal", "~")
+# Caches, outputs and suites. Like a hidden file, one of these counts only for a run that reads it.
+_NOT_SOURCE = (".pyc", ".nbc", ".nbi", ".log", ".sqlite", ".sqlite-journal", ".toml", "~")
 
 
 @dataclass(frozen=True)
@@ -22,8 +23,12 @@ class PluginFile:
     path: str
     source: bytes
 
+    @property
+    def name(self) -> str:
+        return f"arb_plugin_file_{digest(self.source)}"
+
     def module(self) -> types.ModuleType:
-        name = f"arb_plugin_file_{digest(self.source)}"
+        name = self.name
         if name not in sys.modules:
             module = sys.modules[name] = types.ModuleType(name)
             module.__dict__.update(__file__=self.path, __arb_file__=self)
@@ -37,24 +42,29 @@ class PluginFile:
         return sys.modules[name]
 
 
-def package_digest(name: str) -> str | None:
-    """A digest of every file of a package or module, or None if it is not on disk."""
+def places_of(name: str) -> list[Path]:
+    """The folders of a package, or the file of a module; nothing if it is not on disk."""
     try:
         found = importlib.util.find_spec(name)
     except (ImportError, ValueError):
-        return None
-    if found and found.submodule_search_locations:
-        return digest([_tree(Path(root)) for root in found.submodule_search_locations])
-    if found and found.origin and Path(found.origin).is_file():
-        return file_digest(Path(found.origin))
-    return None
+        return []
+    places = (found.submodule_search_locations or [found.origin or ""]) if found else []
+    return [Path(place).absolute() for place in places if place and Path(place).exists()]
 
 
-def module_digest(module: types.ModuleType) -> str:
-    """A digest of every file of a package or module that has been imported from disk."""
-    if (found := package_digest(module.__name__)) is None:
-        raise FileNotFoundError(f"the code of {module.__name__} is not on disk")
-    return found
+def package_files(name: str) -> dict[str, Path]:
+    """The files of a package or module, by names that do not depend on where it lies."""
+    return {
+        f"{number}/{file.relative_to(place).as_posix()}": file
+        for number, place in enumerate(places_of(name))
+        for file in (_files_under(place) if place.is_dir() else [place])
+    }
+
+
+def package_digest(name: str) -> str | None:
+    """A digest of the files of a package or module, or None if it is not on disk."""
+    files = package_files(name)
+    return digest({key: file_digest(file) for key, file in files.items()}) if files else None
 
 
 def is_importable(factory: Any) -> bool:
@@ -79,12 +89,10 @@ def map_files(value: Any, change: Callable[[Path], Any]) -> Any:
     return change(value) if isinstance(value, Path) else value
 
 
-def _tree(root: Path) -> dict[str, str]:
-    digests = {}
+def _files_under(root: Path) -> Iterator[Path]:
     for folder, subfolders, names in os.walk(root):
         subfolders[:] = [name for name in subfolders if name[0] != "." and name != "__pycache__"]
         for name in names:
             path = Path(folder, name)
             if name[0] != "." and not name.endswith(_NOT_SOURCE) and path.is_file():
-                digests[path.relative_to(root).as_posix()] = file_digest(path)
-    return digests
+                yield path

@@ -1,6 +1,9 @@
 """Suites: TOML files of problems, baselines, metrics and settings."""
 
+import io
 import os
+import re
+import sys
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,7 +12,7 @@ from typing import Any
 
 from arb.contracts.kinds import CUBE, Kind
 from arb.contracts.records import Settings
-from arb.errors import InputError
+from arb.errors import InputError, as_path
 from arb.registry.parameters import Parameter, convert_all, parameters_of
 from arb.registry.plugins import Catalogue
 
@@ -18,12 +21,21 @@ SETTINGS = parameters_of(Settings)
 _LISTS = ("problems", "baselines", "metrics")
 _CONFIDENCE_DEFAULTS: dict[str, Any] = {"budget": 10**12, "epsilon": 0.1}
 _MAX_BYTES = 10**6
+# tomllib takes time and memory as the square of a key's parts. A suite's own keys have one part.
+_MOST_KEY_PARTS = 32
+_KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
+_LONG_KEY = re.compile(
+    rf"(?:^|[{{,\[])[ \t]*+(?:{_KEY_PART}[ \t]*+\.[ \t]*+){{{_MOST_KEY_PARTS}}}", re.MULTILINE
+)
+# A string, which is left as it is, or else a space that is not ASCII, as pasted from a web page.
+_ODD_SPACE = re.compile(r"""("(?:[^"\\\n]|\\.)*+"?|'[^'\n]*+'?)|[^\S \t\n]|\u200b""")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Suite:
     name: str
     folder: Path
+    is_built_in: bool
     description: str
     problems: list[str]
     baselines: list[str]
@@ -43,12 +55,13 @@ class Suite:
 
 def load_suite(given: str | os.PathLike[str], catalogue: Catalogue) -> Suite:
     """A registered suite by its name, or a file."""
-    name, path = os.fspath(given), Path(given).expanduser()
+    name, path, is_built_in = os.fspath(given), as_path(given), False
     is_file = path.suffix.lower() == ".toml" or len(path.parts) > 1 or path.is_file()
     if name in catalogue.names("suite") or not is_file:
-        path = Path(catalogue.find("suite", name)[0])
+        registered, plugin = catalogue.find("suite", name)
+        path, is_built_in = as_path(registered), plugin.is_built_in
     try:
-        return _parse(name, path)
+        return _suite(name, path.parent, is_built_in, _read(path))
     except OSError as error:
         raise InputError(f"cannot read the suite {path}: {error.strerror}") from None
     except (tomllib.TOMLDecodeError, UnicodeError) as error:
@@ -57,13 +70,31 @@ def load_suite(given: str | os.PathLike[str], catalogue: Catalogue) -> Suite:
         raise InputError(f"in the suite {name}, {error}") from None
 
 
-def _parse(name: str, path: Path) -> Suite:
+def _read(path: Path) -> dict[str, Any]:
     with path.open("rb") as file:
         data = file.read(_MAX_BYTES + 1)
     if len(data) > _MAX_BYTES:
         raise InputError("the file is over the limit of 1 MB")
-    utf16 = data.startswith((b"\xff\xfe", b"\xfe\xff"))
-    table = tomllib.loads(data.decode("utf-16" if utf16 else "utf-8-sig"))
+    encoding = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
+    text = io.TextIOWrapper(io.BytesIO(data), encoding).read()  # which takes any line ends
+    text = _ODD_SPACE.sub(lambda match: match[1] or " ", text)
+    if _LONG_KEY.search(text):
+        raise InputError(f"a key is over the limit of {_MOST_KEY_PARTS} dotted parts")
+    try:
+        table = tomllib.loads(text)
+    except tomllib.TOMLDecodeError:
+        raise
+    except RecursionError:
+        raise InputError("the brackets are nested too deeply; its lists hold only text") from None
+    except ValueError:
+        limit = sys.get_int_max_str_digits()
+        raise InputError(f"a number is over the limit of {limit:,} digits") from None
+    if not table:
+        raise InputError('the file is empty; give it a line such as: problems = ["ramp"]')
+    return table
+
+
+def _suite(name: str, folder: Path, is_built_in: bool, table: dict[str, Any]) -> Suite:
     for key in _LISTS:
         if isinstance(table.get(key), str):
             table[key] = [table[key]]
@@ -72,7 +103,8 @@ def _parse(name: str, path: Path) -> Suite:
     table = convert_all(keys | {"description": Parameter("description", str, "")}, table, "key")
     return Suite(
         name=name,
-        folder=path.parent,
+        folder=folder,
+        is_built_in=is_built_in,
         description=table.pop("description", ""),
         problems=table.pop("problems", []),
         baselines=table.pop("baselines", []),

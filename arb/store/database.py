@@ -1,122 +1,170 @@
-"""The SQLite file behind a store: its format, and opening it safely."""
+"""Opening one of arb's SQLite files safely, and saying in one sentence what went wrong."""
 
 import contextlib
+import errno
+import os
 import sqlite3
 import struct
+import sys
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PurePath
+from typing import IO, NamedTuple
+from urllib.parse import quote
 
 from arb.errors import InputError
 
-FORMAT_VERSION = 2
-_APPLICATION_ID = int.from_bytes(b"arb!")
 _BUSY_SECONDS = 120
-
-# Every key is a digest of content, so that stores merge without renumbering.
-_TABLES = (
-    "benchmarks (key TEXT PRIMARY KEY, started TEXT NOT NULL, manifest TEXT NOT NULL)",
-    "machines (key TEXT PRIMARY KEY, machine TEXT NOT NULL)",
-    "problems (identity TEXT, seed INTEGER, facts TEXT NOT NULL, PRIMARY KEY (identity, seed))",
-    """results (
-        series TEXT, run INTEGER, digest TEXT,
-        status TEXT NOT NULL, labels INTEGER, metrics TEXT NOT NULL, curve TEXT NOT NULL,
-        error TEXT, traceback TEXT, seconds REAL, finished TEXT NOT NULL, machine TEXT NOT NULL,
-        retired INTEGER NOT NULL,
-        PRIMARY KEY (series, run, digest))""",
-    """members (
-        benchmark TEXT, series TEXT, run INTEGER, digest TEXT NOT NULL,
-        PRIMARY KEY (benchmark, series, run)) WITHOUT ROWID""",
+_HEADER = struct.Struct(">16s44xi4xi")  # SQLite's mark, the user version and the application id
+_LOCKING_FAILED = (
+    sqlite3.SQLITE_IOERR_LOCK,
+    sqlite3.SQLITE_IOERR_RDLOCK,
+    sqlite3.SQLITE_IOERR_UNLOCK,
+    sqlite3.SQLITE_IOERR_CHECKRESERVEDLOCK,
 )
 
 
+class Format(NamedTuple):
+    """A kind of file."""
+
+    noun: str
+    application_id: bytes  # four of them
+    version: int  # the latest
+    when_absent: str  # what the user can do if there is no such file
+
+
 class Damaged(Exception):
-    """A store's content contradicts itself."""
+    """A file's content contradicts itself."""
 
 
 @contextlib.contextmanager
-def opened(path: Path | None, *, write: bool) -> Iterator[sqlite3.Connection]:
-    """A connection to a store, or to one in memory. Errors in its use become one sentence."""
+def opened_as(kind: Format, path: Path | None, *, create: bool = False) -> Iterator[sqlite3.Connection]:
+    """A connection to a sound file of this kind, or to memory. Errors in its use become a sentence.
+
+    A new file is blank until it is given to `stamp`.
+    """
     try:
-        address = ":memory:" if path is None else _address(path, write)
+        address = ":memory:" if path is None else _address(kind, path, create)
         # The default rollback journal, unlike WAL, works on network disks and read-only folders.
-        connection = sqlite3.connect(address, _BUSY_SECONDS, isolation_level=None, uri=True)
-        with contextlib.closing(connection):
-            if write:
-                _prepare(connection)
-            yield connection
+        db = sqlite3.connect(address, timeout=_BUSY_SECONDS, isolation_level=None, uri=True)
+        with contextlib.closing(db):
+            if path is not None:
+                _check_structure(db, path)
+            yield db
     except (sqlite3.Error, Damaged) as error:
-        raise InputError(_explanation(path, error)) from None
+        raise InputError(_explanation(f"the {kind.noun} {path}", error)) from None
 
 
 @contextlib.contextmanager
-def transaction(connection: sqlite3.Connection, mode: str = "IMMEDIATE") -> Iterator[None]:
-    connection.execute(f"BEGIN {mode}")
-    with connection:
+def transaction(db: sqlite3.Connection, mode: str = "IMMEDIATE") -> Iterator[None]:
+    db.execute(f"BEGIN {mode}")
+    with db:
         yield
 
 
-def is_blank(connection: sqlite3.Connection) -> bool:
-    return not connection.execute("PRAGMA application_id").fetchone()[0]
+def version_of(db: sqlite3.Connection) -> int:
+    """0 for a blank file."""
+    return _pragma(db, "user_version")
 
 
-def _address(path: Path, write: bool) -> str:
+def stamp(db: sqlite3.Connection, kind: Format) -> None:
+    db.execute(f"PRAGMA application_id = {int.from_bytes(kind.application_id)}")
+    db.execute(f"PRAGMA user_version = {kind.version}")
+
+
+def as_uri(path: PurePath) -> str:
+    """SQLite takes no host in an address, so a Windows network path becomes ////host/share."""
+    text = quote(os.fsencode(path.as_posix()), safe="/:")
+    return f"file://{text}" if text.startswith("/") else f"file:///{text}"
+
+
+def _address(kind: Format, path: Path, create: bool) -> str:
     """Where SQLite may open the file, once its header shows that it is ours to touch."""
-    header = b""
+    name = f"the {kind.noun} {path}"
     try:
-        if write and not path.exists():
+        if create and not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
+            path.touch()
         elif path.exists() and not path.is_file():
-            raise InputError(f"the store {path} is not a regular file")
-        else:
-            with path.open("rb") as file:
-                header = file.read(100)
+            raise InputError(f"{name} is not a regular file")
+        with path.open("rb") as file:
+            header = file.read(_HEADER.size)
+            if not _has_locks(file):
+                raise InputError(_without_locks(name))
     except FileNotFoundError:
-        raise InputError(f"there is no store {path}; run a benchmark, or name another") from None
+        raise InputError(f"there is no {kind.noun} {path}; {kind.when_absent}") from None
     except OSError as error:
-        raise InputError(f"cannot open the store {path}: {error.strerror}") from None
+        raise InputError(f"cannot open {name}: {error.strerror}") from None
     if header:
-        version, application = struct.unpack(">i4xi", header.ljust(100, b"\0")[60:72])
-        if not header.startswith(b"SQLite format 3\0") or application != _APPLICATION_ID:
-            raise InputError(f"{path} is not an arb store, and was left untouched; name another")
-        if version > FORMAT_VERSION:
+        mark, version, application = _HEADER.unpack(header.ljust(_HEADER.size, b"\0"))
+        if mark != b"SQLite format 3\0" or application != int.from_bytes(kind.application_id):
             raise InputError(
-                f"{path} has format {version}, and this arb reads up to {FORMAT_VERSION}; "
-                "upgrade arb"
+                f"{path} is not an arb {kind.noun}, and was left untouched; name another"
             )
-    return f"{path.absolute().as_uri()}?mode={'rwc' if write else 'rw'}"
+        if version < 1:
+            raise Damaged("it has no format")
+        if version > kind.version:
+            raise InputError(
+                f"{path} has format {version}, and this arb reads up to {kind.version}; upgrade arb"
+            )
+    return f"{as_uri(path.absolute())}?mode=rw"
 
 
-def _prepare(connection: sqlite3.Connection) -> None:
-    with transaction(connection):
-        if is_blank(connection):
-            connection.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
-            connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
-            for table in _TABLES:
-                connection.execute(f"CREATE TABLE {table}")
-        elif connection.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
+def _has_locks(file: IO[bytes]) -> bool:
+    """SQLite takes some disks that lack locks for busy ones, and waits for minutes."""
+    if sys.platform != "win32":
+        import fcntl
+
+        try:
+            fcntl.lockf(file, fcntl.LOCK_SH | fcntl.LOCK_NB, 1)  # a byte that SQLite never locks
+        except OSError as error:
+            return error.errno not in (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP)
+    return True
+
+
+def _check_structure(db: sqlite3.Connection, path: Path) -> None:
+    with transaction(db, "DEFERRED"):
+        try:
+            (verdict,) = db.execute("PRAGMA integrity_check(1)").fetchone()
+        except (sqlite3.Error, UnicodeError) as error:
+            # The statement is sound, so a complaint about its SQL, or about text, is the file's.
+            if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) != sqlite3.SQLITE_ERROR:
+                raise
+            raise Damaged("its tables cannot be read") from None
+        size = _pragma(db, "page_count") * _pragma(db, "page_size")
+        if verdict != "ok" or path.stat().st_size > size:
             raise Damaged("it fails SQLite's integrity check")
-        else:
-            _migrate(connection)
 
 
-def _migrate(connection: sqlite3.Connection) -> None:
-    """Bring an older store up to this format. Only writing does so; reading never changes a file.
-
-    Format 2 adds benchmarks on pools, whose descriptions a reader of format 1 would call damaged.
-    """
-    if connection.execute("PRAGMA user_version").fetchone()[0] < FORMAT_VERSION:
-        connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+def _pragma(db: sqlite3.Connection, name: str) -> int:
+    return int(db.execute(f"PRAGMA {name}").fetchone()[0])
 
 
-def _explanation(path: Path | None, error: Exception) -> str:
-    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+def _without_locks(name: str) -> str:
+    return (
+        f"{name} is on a disk without file locks, as some network disks are; "
+        "keep it on a local disk while in use, and copy it afterwards"
+    )
+
+
+def _explanation(name: str, error: Exception) -> str:
+    exact = getattr(error, "sqlite_errorcode", 0)
+    code = exact & 0xFF  # the rest refines it
+    if isinstance(error, Damaged) or code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+        return (
+            f"{name} is damaged ({error}); restore it from a copy, with its -journal file if it "
+            "had one, or name another"
+        )
+    if exact in _LOCKING_FAILED:
+        return _without_locks(name)
+    if exact == sqlite3.SQLITE_READONLY_DBMOVED:
+        return f"{name} was moved or deleted while in use; put it back, and run the command again"
     if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
         return (
-            f"the disk of the store {path} is full or failing ({error}); "
+            f"the disk of {name} is full or failing ({error}); "
             "what was stored is safe, so free some space and run the command again"
         )
     if code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM):
-        return f"cannot write the store {path}: it or its folder is read-only; name another"
+        return f"cannot write {name}: it or its folder is read-only; name another"
     if code == sqlite3.SQLITE_BUSY:
-        return f"the store {path} has been locked by another program for {_BUSY_SECONDS} seconds"
-    return f"the store {path} is damaged ({error}); restore it from a copy, or name another"
+        return f"{name} has been locked by another program for {_BUSY_SECONDS} seconds"
+    return f"SQLite {sqlite3.sqlite_version} cannot use {name} ({error}); arb needs 3.26 or later"

@@ -1,12 +1,19 @@
 """Joining stores, such as those of a job array's shards."""
 
-import sqlite3
+import json
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
+from arb.contracts.records import Record
 from arb.errors import InputError
-from arb.store.database import opened, transaction
-from arb.store.store import SOUND, Store
+from arb.store.database import transaction
+from arb.store.schema import TABLES, opened
+from arb.store.store import SOUND, Candidate, Store, Uses
+
+# Processors round differently, as when one fuses a multiplication with an addition.
+_ROUNDING = 1e-9
+_CODE = ("version.", "code.")
 
 
 def merge(sources: Sequence[Path], output: Path) -> int:
@@ -17,11 +24,14 @@ def merge(sources: Sequence[Path], output: Path) -> int:
                 Store(db).read(key)  # refuses a damaged store before anything is written
     existed = output.exists()
     try:
-        with opened(output, write=True) as target, transaction(target):
+        with opened(output, write=True) as db, transaction(db):
+            target = Store(db)
             before = _count(target)
             for source in sources:
                 if not source.samefile(output):
-                    _add(source, target)
+                    with opened(source, write=False) as theirs, transaction(theirs, "DEFERRED"):
+                        _refuse_conflicts(source, Store(theirs), target)
+                        _add(Store(theirs), target)
             return _count(target) - before
     except InputError:
         if not existed and output.exists():
@@ -29,47 +39,93 @@ def merge(sources: Sequence[Path], output: Path) -> int:
         raise
 
 
-def _add(path: Path, target: sqlite3.Connection) -> None:
-    with opened(path, write=False) as source, transaction(source, "DEFERRED"):
-        if not Store(source).keys():
-            return
-        _refuse_conflicts(path, source, target)
-        tables = {
-            name: source.execute(f"SELECT * FROM {name}").fetchall()
-            for name in ("benchmarks", "machines", "problems", "results", "members")
-        }
-    for name, rows in tables.items():
-        if rows:
-            marks = ", ".join("?" * len(rows[0]))
-            target.executemany(f"INSERT OR IGNORE INTO {name} VALUES ({marks})", rows)
-    target.executemany(
-        "UPDATE benchmarks SET started = max(started, ?) WHERE key = ?",
-        ((started, key) for key, started, _ in tables["benchmarks"]),
+def agree(one: Record, other: Record) -> bool:
+    """Whether two records of a run are the same, but for rounding."""
+    first, second = (
+        {("end", name): [value] for name, value in record.metrics.items()} | json.loads(record.curve)
+        for record in (one, other)
     )
-    # Where one store's attempt at a run failed and another's finished, the finished one stands.
-    target.executemany(
-        f"""UPDATE members SET digest = :digest
-        WHERE benchmark = :benchmark AND series = :series AND run = :run AND digest != :digest
-        AND EXISTS (SELECT 1 FROM results
-                    WHERE series = :series AND run = :run AND digest = :digest AND {SOUND})""",
-        (
-            dict(zip(("benchmark", "series", "run", "digest"), row, strict=True))
-            for row in tables["members"]
-        ),
+    return (
+        (one.status, one.labels, first.keys()) == (other.status, other.labels, second.keys())
+        and all(len(first[name]) == len(second[name]) for name in first)
+        and all(all(map(_is_close, first[name], second[name])) for name in first)
     )
 
 
-def _refuse_conflicts(path: Path, source: sqlite3.Connection, target: sqlite3.Connection) -> None:
-    for benchmark in Store(source).benchmarks():
-        for policy, problem, series in benchmark["manifest"].series:
-            theirs, ours = Store(source).latest(series), Store(target).latest(series)
-            for run in sorted(theirs.keys() & ours.keys()):
-                if theirs[run] != ours[run]:
-                    raise InputError(
-                        f"{path} has a different result for run {run} of {policy} on {problem}, "
-                        "so nothing was merged; a plugin may not be reproducible from its seed"
-                    )
+def _is_close(one: float, other: float) -> bool:
+    both_missing = math.isnan(one) and math.isnan(other)
+    return both_missing or math.isclose(one, other, rel_tol=_ROUNDING, abs_tol=_ROUNDING)
 
 
-def _count(db: sqlite3.Connection) -> int:
-    return int(db.execute("SELECT count(*) FROM results").fetchone()[0])
+def _add(source: Store, target: Store) -> None:
+    for table in TABLES:
+        if table not in ("benchmarks", "members"):
+            rows = source.db.execute(f"SELECT * FROM {table}")
+            marks = ", ".join("?" for _ in rows.description)
+            target.db.executemany(f"INSERT OR IGNORE INTO {table} VALUES ({marks})", rows)
+    for theirs, started, manifest in source.db.execute("SELECT * FROM benchmarks ORDER BY rowid"):
+        key = _generation_for(theirs, source, target)
+        target.db.execute("INSERT OR IGNORE INTO benchmarks VALUES (?, ?, ?)", (key, started, manifest))
+        target.db.execute("UPDATE benchmarks SET started = max(started, ?) WHERE key = ?", (started, key))
+        ours = target.members(key)
+        for run, result in source.members(theirs).items():
+            # Where one store's attempt at a run failed and another's finished, the latter stands.
+            is_better = run in ours and _standing(target, *run, result) > _standing(target, *run, ours[run])
+            if run not in ours or is_better:
+                target.db.execute("REPLACE INTO members VALUES (?, ?, ?, ?)", (key, *run, result))
+
+
+def _generation_for(benchmark: str, source: Store, target: Store) -> str:
+    """Shards join one benchmark only if they ran with the same code, libraries and files."""
+    known = [uses for _, uses in source.dependencies_of(benchmark)]
+    theirs = {key: value for uses in known for key, value in uses.items()}
+    # A file may have been edited while they ran, but a benchmark always fits a copy of itself.
+    return target.generation(
+        benchmark, lambda _, uses: uses in known or not _differing(uses, theirs, (*_CODE, "file."))
+    )
+
+
+def _standing(store: Store, series: str, run: int, result: str) -> tuple[int, ...]:
+    query = f"SELECT {SOUND}, NOT retired FROM results WHERE series = ? AND run = ? AND digest = ?"
+    return tuple(store.db.execute(query, (series, run, result)).fetchone())
+
+
+def _refuse_conflicts(path: Path, source: Store, target: Store) -> None:
+    names = {key: pair for one in source.benchmarks() for *pair, key in one.manifest.series}
+    for series, (policy, problem) in names.items():
+        theirs, ours = _by_run(source, series), _by_run(target, series)
+        for run in sorted(theirs.keys() & ours.keys()):
+            comparable = [
+                (one, other)
+                for one in theirs[run]
+                for other in ours[run]
+                if not _differing(one.dependencies, other.dependencies, _CODE)
+            ]
+            if comparable and not any(
+                one.digest == other.digest
+                or agree(source.record(series, run, one.digest), target.record(series, run, other.digest))
+                for one, other in comparable
+            ):
+                one, other = comparable[0]
+                cause = "a plugin may not be reproducible from its seed, or on another processor"
+                if files := _differing(one.dependencies, other.dependencies, ("file.",)):
+                    cause = f"they read different versions of {files[0].removeprefix('file.')}"
+                raise InputError(
+                    f"{path} has a different result for run {run} of {policy} on {problem}, "
+                    f"so nothing was merged; {cause}"
+                )
+
+
+def _by_run(store: Store, series: str) -> dict[int, list[Candidate]]:
+    found: dict[int, list[Candidate]] = {}
+    for candidate in store.candidates(series):
+        found.setdefault(candidate.run, []).append(candidate)
+    return found
+
+
+def _differing(one: Uses, other: Uses, kinds: tuple[str, ...]) -> list[str]:
+    return [key for key in one if key.startswith(kinds) and other.get(key, one[key]) != one[key]]
+
+
+def _count(store: Store) -> int:
+    return int(store.db.execute("SELECT count(*) FROM results").fetchone()[0])

@@ -1,23 +1,49 @@
-"""Saving and finding results. A benchmark lists its members, which other benchmarks may share."""
+"""Saving and finding results. A benchmark lists its members, which other benchmarks may share.
 
+One command can give several benchmarks, if what its runs depend on changes in between. These are
+its generations. Each keeps its own members, so runs under different code are never pooled.
+"""
+
+import functools
+import itertools
 import json
 import sqlite3
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import pydantic
 
 from arb.contracts.records import FAILED, Benchmark, Manifest, Record
 from arb.digests import digest
-from arb.store.database import Damaged, is_blank, transaction
+from arb.errors import readable
+from arb.store.database import Damaged, transaction
 
 RunKey = tuple[str, int]  # the series' key and the run
+Uses = Mapping[str, str]  # a result's dependencies; the harness gives them their meaning
 
 SOUND = f"status NOT IN {FAILED}"
 
 _MANIFEST = pydantic.TypeAdapter(Manifest)
+_SHOWN_IN_PROVENANCE = ("version.", "code.")
+
+
+class Candidate(NamedTuple):
+    """A result that did not fail, and has not been retired."""
+
+    run: int
+    digest: str
+    dependencies: Uses
+
+
+class Listing(NamedTuple):
+    number: int
+    key: str
+    started: str
+    manifest: Manifest
+    done: int
+    failed: int
 
 
 def now() -> str:
@@ -27,23 +53,31 @@ def now() -> str:
 class Store:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.db = connection
+        self._dependencies = functools.cache(self._read_dependencies)
 
-    def reusable(self, series: Iterable[str], runs: int) -> dict[RunKey, str]:
-        """The digest of the latest result that did not fail, for each run that has one."""
-        if is_blank(self.db):
-            return {}
-        with transaction(self.db, "DEFERRED"):
-            return {
-                (key, run): result
-                for key in series
-                for run, result in self.latest(key).items()
-                if run < runs
-            }
+    def candidates(self, series: str) -> list[Candidate]:
+        """The latest last."""
+        rows = self.db.execute(
+            f"""SELECT run, digest, dependencies FROM results
+            WHERE series = ? AND {SOUND} AND NOT retired ORDER BY finished""",
+            (series,),
+        )
+        return [Candidate(*row[:2], self._dependencies(row[2])) for row in rows.fetchall()]
 
-    def latest(self, series: str) -> dict[int, str]:
-        query = f"""SELECT run, digest FROM results
-            WHERE series = ? AND {SOUND} AND NOT retired ORDER BY finished"""
-        return dict(self.db.execute(query, (series,)))
+    def dependencies_of(self, benchmark: str) -> list[tuple[str, Uses]]:
+        """Each series of a benchmark, with each different set of dependencies among its runs."""
+        rows = self.db.execute(
+            """SELECT DISTINCT series, dependencies FROM members
+            JOIN results USING (series, run, digest) WHERE benchmark = ?""",
+            (benchmark,),
+        )
+        return [(series, self._dependencies(key)) for series, key in rows.fetchall()]
+
+    def generation(self, benchmark: str, fits: Callable[[str, Uses], bool]) -> str:
+        """The key of the first generation whose members' dependencies all fit. It may be new."""
+        first = benchmark.partition(".")[0]
+        keys = (f"{first}.{number}" if number else first for number in itertools.count())
+        return next(key for key in keys if all(fits(*one) for one in self.dependencies_of(key)))
 
     def begin(
         self,
@@ -53,16 +87,15 @@ class Store:
         facts: Mapping[str, dict[str, Any]],
     ) -> None:
         """Make this the latest benchmark. `facts` are by the problem's identity."""
-        seed = manifest.settings.seed
+        seed, row = manifest.settings.seed, (now(), json.dumps(asdict(manifest)), key)
         with transaction(self.db):
-            self.db.execute(
-                "INSERT INTO benchmarks VALUES (?, ?, ?) ON CONFLICT DO UPDATE "
-                "SET started = excluded.started, manifest = excluded.manifest",
-                (key, now(), json.dumps(asdict(manifest))),
-            )
+            # Not a REPLACE, which would give the benchmark a new number.
+            query = "UPDATE benchmarks SET started = ?, manifest = ? WHERE key = ?"
+            if not self.db.execute(query, row).rowcount:
+                self.db.execute("INSERT INTO benchmarks (started, manifest, key) VALUES (?, ?, ?)", row)
             self.db.executemany(
                 "REPLACE INTO members VALUES (?, ?, ?, ?)",
-                ((key, *run, result) for run, result in reused.items()),
+                ((key, *run, result) for run, result in reused.items() - self.members(key).items()),
             )
             self.db.executemany(
                 "REPLACE INTO problems VALUES (?, ?, ?)",
@@ -81,92 +114,103 @@ class Store:
                 ((benchmark, *run) for run in runs),
             )
 
-    def save(self, benchmark: str, records: Iterable[tuple[RunKey, Record]]) -> None:
+    def save(self, benchmark: str, ended: Iterable[tuple[RunKey, Record, Uses]]) -> dict[RunKey, str]:
+        """Store these runs, all or none, and give their digests."""
+        saved = {}
         with transaction(self.db):
-            for run, record in records:
+            for run, record, uses in ended:
+                machine = self._shared("machines", record.machine)
+                dependencies = self._shared("dependencies", json.dumps(uses, sort_keys=True))
                 metrics = json.dumps(record.metrics)
                 content = (record.status, record.labels, metrics, record.curve, record.error)
-                result, machine = digest(content), digest(record.machine)
+                result = saved[run] = _digest(content, dependencies)
+                incidental = (record.traceback, record.seconds, now(), machine)
                 self.db.execute(
-                    "INSERT OR IGNORE INTO machines VALUES (?, ?)", (machine, record.machine)
+                    "REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?)",
+                    (*run, result, *content, *incidental, dependencies),
                 )
-                self.db.execute(
-                    "REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)",
-                    (*run, result, *content, record.traceback, record.seconds, now(), machine),
-                )
-                self.db.execute(
-                    "REPLACE INTO members VALUES (?, ?, ?, ?)", (benchmark, *run, result)
-                )
+                self.db.execute("REPLACE INTO members VALUES (?, ?, ?, ?)", (benchmark, *run, result))
+        return saved
 
-    def benchmarks(self) -> list[dict[str, Any]]:
-        """Every benchmark's number, key, start, manifest and counts, the latest last."""
-        if is_blank(self.db):
-            return []
+    def benchmarks(self) -> list[Listing]:
+        """The latest last."""
         rows = self.db.execute(
             f"""SELECT benchmarks.rowid, key, started, manifest, count(status), total({SOUND})
             FROM benchmarks LEFT JOIN members ON benchmark = key
             LEFT JOIN results USING (series, run, digest) GROUP BY key ORDER BY started"""
         )
         return [
-            {"benchmark": number, "key": key, "started": started, "manifest": _manifest(text)}
-            | {"done": int(sound), "failed": stored - int(sound)}
+            Listing(number, key, started, _manifest(text), int(sound), stored - int(sound))
             for number, key, started, text, stored, sound in rows.fetchall()
         ]
 
     def keys(self) -> dict[int, str]:
         """The benchmarks' keys by number, the latest last."""
-        if is_blank(self.db):
-            return {}
         return dict(self.db.execute("SELECT rowid, key FROM benchmarks ORDER BY started"))
 
+    def members(self, key: str) -> dict[RunKey, str]:
+        rows = self.db.execute("SELECT series, run, digest FROM members WHERE benchmark = ?", (key,))
+        return {(series, run): result for series, run, result in rows}
+
     def read(self, key: str) -> Benchmark:
-        with transaction(self.db, "DEFERRED"):
-            (text,) = self.db.execute(
-                "SELECT manifest FROM benchmarks WHERE key = ?", (key,)
-            ).fetchone()
-            members = self.db.execute(
-                "SELECT series, run, digest FROM members WHERE benchmark = ?", (key,)
-            )
-            return self.gather(_manifest(text), {(s, run): result for s, run, result in members})
+        (text,) = self.db.execute("SELECT manifest FROM benchmarks WHERE key = ?", (key,)).fetchone()
+        return self.gather(_manifest(text), self.members(key))
 
     def gather(self, manifest: Manifest, members: Mapping[RunKey, str]) -> Benchmark:
-        machines = dict(self.db.execute("SELECT key, machine FROM machines"))
         records: dict[str, dict[int, Record]] = {}
-        for (series, run), result in members.items():
-            row = self.db.execute(
-                "SELECT status, labels, metrics, curve, error, "
-                "traceback, seconds, finished, machine "
-                "FROM results WHERE series = ? AND run = ? AND digest = ?",
-                (series, run, result),
-            ).fetchone()
-            if row is None or digest(row[:5]) != result or row[-1] not in machines:
-                raise Damaged("a result is missing or fails its checksum")
-            status, labels, metrics, curve, error, traceback, seconds, finished, machine = row
-            records.setdefault(series, {})[run] = Record(
-                status,
-                labels,
-                seconds,
-                json.loads(metrics),
-                curve,
-                error,
-                traceback,
-                finished,
-                machines[machine],
-            )
-        facts = {
-            problem.name: _json(text)
-            for problem in manifest.problems
-            for (text,) in self.db.execute(
-                "SELECT facts FROM problems WHERE identity = ? AND seed = ?",
-                (problem.identity, manifest.settings.seed),
-            )
-        }
+        with transaction(self.db, "DEFERRED"):
+            for (series, run), result in members.items():
+                records.setdefault(series, {})[run] = self.record(series, run, result)
+            facts = {
+                problem.name: _json(text)
+                for problem in manifest.problems
+                for (text,) in self.db.execute(
+                    "SELECT facts FROM problems WHERE identity = ? AND seed = ?",
+                    (problem.identity, manifest.settings.seed),
+                )
+            }
         return Benchmark(manifest, records, facts)
+
+    def record(self, series: str, run: int, result: str) -> Record:
+        row = self.db.execute(
+            """SELECT status, labels, metrics, curve, error, traceback, seconds, finished,
+                machines.machine, dependencies
+            FROM results JOIN machines ON key = results.machine
+            WHERE series = ? AND run = ? AND digest = ?""",
+            (series, run, result),
+        ).fetchone()
+        if row is None or _digest(row[:5], row[-1]) != result:
+            raise Damaged("a result is missing or fails its checksum")
+        status, labels, metrics, curve, error, traceback, seconds, finished, machine, uses = row
+        machine = _with_versions(machine, tuple(self._dependencies(uses).items()))
+        return Record(
+            status, labels, seconds, json.loads(metrics), curve, error, traceback, finished, machine
+        )
+
+    def _shared(self, table: str, text: str) -> str:
+        """The key of some text that many results have in common."""
+        self.db.execute(f"INSERT OR IGNORE INTO {table} VALUES (?, ?)", (key := digest(text), text))
+        return key
+
+    def _read_dependencies(self, key: str | None) -> Uses:
+        row = self.db.execute("SELECT dependencies FROM dependencies WHERE key = ?", (key,))
+        return next((json.loads(text) for (text,) in row), {})
+
+
+def _digest(content: tuple[Any, ...], dependencies: str | None) -> str:
+    """A result of format 1 has no dependencies."""
+    return digest(content if dependencies is None else (*content, dependencies))
+
+
+@functools.lru_cache(maxsize=256)
+def _with_versions(machine: str, dependencies: tuple[tuple[str, str], ...]) -> str:
+    shown = {key: value for key, value in dependencies if key.startswith(_SHOWN_IN_PROVENANCE)}
+    return json.dumps(_json(machine) | readable(shown))
 
 
 def _json(text: str) -> Any:
     try:
-        return json.loads(text)
+        return readable(json.loads(text))
     except (ValueError, TypeError):
         raise Damaged("a description is not valid JSON") from None
 
@@ -176,3 +220,8 @@ def _manifest(text: str) -> Manifest:
         return _MANIFEST.validate_python(_json(text))
     except pydantic.ValidationError:
         raise Damaged("a benchmark's description is incomplete") from None
+
+
+def as_stored(manifest: Manifest) -> Manifest:
+    """The manifest as a store would give it back."""
+    return _manifest(json.dumps(asdict(manifest)))

@@ -1,6 +1,5 @@
 """Running the checks, each in a worker, so that a hang or a crash is a finding like any other."""
 
-import inspect
 import traceback
 from collections.abc import Callable, Collection
 from functools import partial
@@ -15,12 +14,13 @@ from arb.api.catalogue import kinds_of
 from arb.contracts.roles import PoolProblem
 from arb.contracts.traits import Traits
 from arb.errors import InputError, summary, unknown
+from arb.harness.calls import Call, Failure
 from arb.harness.executors import in_process, local_workers
 from arb.harness.identity import Packer
 from arb.harness.machine import usable_cores
 from arb.harness.recipes import Recipe
-from arb.harness.worker import Failure
 from arb.registry.components import product_of, resolve
+from arb.registry.parameters import signature
 from arb.registry.plugins import Catalogue, Kind
 from arb.registry.specs import SpecLike
 from arb.registry.specs import spec as as_spec
@@ -82,7 +82,7 @@ def run_checks(
             recipe = packer.pack(component)
             for one in _checks_for(component.traits):
                 key = _Key(component.name, one_kind, one.__name__.replace("_", "-"))
-                planned[key] = partial(_verdict, one, recipe, debug)
+                planned[key] = Call(partial(_verdict, one, recipe, debug), [recipe])
     names = {key.check for key in planned}
     for name in set(skip) - names:
         raise InputError(unknown("check", name, names))
@@ -92,7 +92,7 @@ def run_checks(
     workers = in_process() if debug else local_workers(min(usable_cores(), _MOST_WORKERS), None)
     with workers as executor:
         for batch in executor.batches(calls):
-            for key, result in batch:
+            for key, (result, _) in batch:
                 if not isinstance(result, Failure):
                     verdicts[key] = result
                 elif result.refusal:
@@ -129,7 +129,7 @@ def _kinds(spec: SpecLike, found: Catalogue) -> list[Kind]:
     if hasattr(product, "eta") or issubclass(product, PoolProblem):
         return ["problem"]
     # Otherwise its form says which: factory(task, rng), factory(rng) or factory().
-    arguments = inspect.signature(target).parameters.values()
+    arguments = signature(target).parameters.values()
     positional = sum(argument.kind <= argument.POSITIONAL_OR_KEYWORD for argument in arguments)
     return ["policy" if positional >= 2 else "problem" if positional else "metric"]
 
