@@ -37,7 +37,9 @@ def as_path(given: str | os.PathLike[str]) -> Path:
         path = Path(given).expanduser()
         path.stat()
     except RuntimeError:
-        raise InputError(f"{given} names a home folder that is not known; give the whole path") from None
+        raise InputError(
+            f"{given} names a home folder that is not known; give the whole path"
+        ) from None
     except UnicodeError:
         raise InputError(f"the path {given!s} cannot be spelt in this system's encoding") from None
     except ValueError:

@@ -72,7 +72,7 @@ class Answer(NamedTuple):
     """How a call ended in a worker."""
 
     pickled: bytes  # its result, or a Failure
-    used: Used = Used()  # noqa: B008
+    used: Used = Used()
     is_last: bool = False  # the worker is fit for no other call
 
 

@@ -55,7 +55,9 @@ class Cluster:
     from a batch queue, it is left out with a note.
     """
 
-    def __init__(self, client: distributed.Client, recipes: list[Recipe], note: Callable[[str], None]) -> None:
+    def __init__(
+        self, client: distributed.Client, recipes: list[Recipe], note: Callable[[str], None]
+    ) -> None:
         self._client, self._note, self._name = client, note, f"arb-{uuid4().hex}"
         self._expected = {name: x for recipe in recipes for name, x in recipe.packages.items()}
         self._dependencies = Dependencies()
@@ -150,7 +152,9 @@ class Cluster:
             return {}
         return dict(self._client.run(function, workers=list(addresses), on_error="return"))
 
-    def _submit(self, call: Call, timeout: float, future: Future[Reply] | None = None) -> Future[Reply]:
+    def _submit(
+        self, call: Call, timeout: float, future: Future[Reply] | None = None
+    ) -> Future[Reply]:
         future = future or Future()
         try:
             remote = self._client.submit(

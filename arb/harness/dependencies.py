@@ -51,7 +51,7 @@ class Dependencies:
         keys, covered = [], set[str]()
         installed = libraries()
         for name in names:
-            if distributions := installed.providers(name):
+            if (distributions := installed.providers(name)) is not None:
                 keys += [f"version.{distribution}" for distribution in distributions]
             elif files := self._covered(name):  # if not on the path, it counts by the files read
                 keys.append(f"code.{name}")

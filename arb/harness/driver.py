@@ -71,7 +71,9 @@ def carry_out(plan: Plan, how: Execution, listener: Listener) -> Benchmark:
         key = store.generation(benchmark_key(manifest), reuse.holds)
         if how.fresh:
             store.retire(key, todo)
-        facts = {name: one.facts for name, (one, _) in surveys.items() if isinstance(one, jobs.Survey)}
+        facts = {
+            name: one.facts for name, (one, _) in surveys.items() if isinstance(one, jobs.Survey)
+        }
         store.begin(key, manifest, members, facts)
         if todo:
             count, edited = 0, set[str]()
@@ -115,7 +117,7 @@ def _ready(
 def _runs(
     plan: Plan, todo: list[RunKey], surveys: Surveys, executor: Executor, timeout: float
 ) -> Iterator[list[tuple[RunKey, Record, Uses]]]:
-    """The runs as they end, in batches. Those on a problem that could not be built fail as it did."""
+    """The runs as they end, in batches. A problem that could not be built fails all its runs."""
     built_once = {
         series: surveys[problem.identity]
         for series, (_, problem) in plan.pairs.items()

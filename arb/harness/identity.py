@@ -90,7 +90,7 @@ def _own_packages(component: Component, modules: list[str]) -> list[str]:
     """The plugin's package, and any other of these that is not a library with a version."""
     names = {module.partition(".")[0] for module in modules}
     plugin = component.plugin.module.partition(".")[0] if component.plugin else None
-    return sorted(name for name in names if name == plugin or not libraries().providers(name))
+    return sorted(name for name in names if name == plugin or libraries().providers(name) is None)
 
 
 def _is_built_in(component: Component) -> bool:

@@ -47,7 +47,9 @@ def preflight(plan: Plan, todo: list[RunKey], executor: Executor, timeout: float
 
     surveys = checked([survey(problem) for problem in problems.values()])
     tasks = {
-        key: reply.result.task for key, reply in surveys.items() if isinstance(reply.result, jobs.Survey)
+        key: reply.result.task
+        for key, reply in surveys.items()
+        if isinstance(reply.result, jobs.Survey)
     }
     if plan.budget_is_given:
         _check_pool_sizes(plan, tasks)

@@ -25,7 +25,7 @@ DECIDES_THE_NUMBERS = ("arb.simulation", "arb.contracts", "arb.maths", "arb.dige
 
 
 def harness_digest() -> str:
-    """Of all of arb that decides a run's numbers, and of the libraries whose streams it draws on."""
+    """Of all of arb that decides a run's numbers, and of the libraries that it draws with."""
     parts = {part: package_digest(part) for part in DECIDES_THE_NUMBERS}
     if missing := [part for part, found in parts.items() if found is None]:
         raise FileNotFoundError(f"the code of {missing[0]} is not on disk")

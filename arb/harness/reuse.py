@@ -39,7 +39,7 @@ class Reuse:
         return not self._changed(series, uses)
 
     def to_record(self, series: str, uses: Uses) -> Uses:
-        """From another folder, the same code might read other files than those that it read here."""
+        """From another folder, the same code might read other files than it read here."""
         reads_files = any(key.startswith("file.") for key in uses)
         return {**uses, _PLACE: self._place(series)} if reads_files else uses
 

@@ -5,7 +5,6 @@ import math
 import os
 import pickle
 import sys
-import sysconfig
 import tempfile
 import threading
 import time
@@ -168,8 +167,5 @@ def _unpickled(answer: Answer) -> Any:
 
 def _not_the_users() -> list[str]:
     """How the paths of arb, of Python, of the libraries and of the system's own files begin."""
-    python = Path(sysconfig.get_path("stdlib"))
-    folders = [*arb.__path__, *libraries().owners]
-    folders += [place for place in python.iterdir() if place.name != "site-packages"]
-    beginnings = (f"{place}{os.sep}" if Path(place).is_dir() else str(place) for place in folders)
-    return [*_SYSTEM_FOLDERS, *beginnings]
+    places = [*map(Path, arb.__path__), *libraries().owners]
+    return [*_SYSTEM_FOLDERS, *(f"{x}{os.sep}" if x.is_dir() else str(x) for x in places)]

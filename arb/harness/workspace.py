@@ -62,7 +62,10 @@ def _outlive_no_client(name: str, client: str, closed: threading.Event, worker: 
     if closed.wait(_POLL_SECONDS):
         return
     options = {"security": worker.security, "set_as_default": False}
-    with contextlib.suppress(OSError), distributed.Client(worker.scheduler.address, **options) as own:
+    with (
+        contextlib.suppress(OSError),
+        distributed.Client(worker.scheduler.address, **options) as own,
+    ):
         while own.run_on_scheduler(lambda dask_scheduler: client in dask_scheduler.clients):
             if closed.wait(_POLL_SECONDS):
                 return

@@ -14,8 +14,15 @@ from arb.contracts.hooks import Factory
 from arb.contracts.roles import PoolPolicy, PoolProblem
 from arb.contracts.traits import Traits
 from arb.errors import InputError, as_path
-from arb.registry.parameters import REQUIRED, Parameter, convert_all, parameters_of, resolved, signature
 from arb.registry.loading import Kind, Plugin
+from arb.registry.parameters import (
+    REQUIRED,
+    Parameter,
+    convert_all,
+    parameters_of,
+    resolved,
+    signature,
+)
 from arb.registry.plugins import Catalogue
 from arb.registry.sources import files_in, items_of, map_files
 from arb.registry.specs import Spec, SpecLike, Typed, as_text, canonical, expand
@@ -196,7 +203,10 @@ def _exact_text(parameter: Parameter, value: Any) -> str:
     if as_text(value) is not None and any(isinstance(x, float) and x.is_integer() for x in items):
         with contextlib.suppress(InputError):
             reread = items_of(parameter.convert(Typed(tuple(map(_text, items)))))
-            if any(isinstance(x, float) and isinstance(y, int) for x, y in zip(items, reread, strict=False)):
+            if any(
+                isinstance(x, float) and isinstance(y, int)
+                for x, y in zip(items, reread, strict=False)
+            ):
                 return "+".join(str(x) if isinstance(x, float) else _text(x) for x in items)
     return _text(value)
 

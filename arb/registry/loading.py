@@ -83,7 +83,9 @@ class Source:
 def sources(files: Iterable[str | os.PathLike[str]]) -> list[Source]:
     """The installed plugins by name, and then these files."""
     given = {file.source: file for file in (_read(Path(path)) for path in files)}
-    installed = sorted(map(_installed, metadata.entry_points(group="arb")), key=lambda one: str(one.plugin))
+    installed = sorted(
+        map(_installed, metadata.entry_points(group="arb")), key=lambda one: str(one.plugin)
+    )
     return installed + [Source(Plugin(file.path), file) for file in given.values()]
 
 

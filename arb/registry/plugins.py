@@ -98,7 +98,8 @@ class Catalogue:
 
     def warnings(self) -> list[str]:
         found = [f"the plugin {p} did not load: {p.error}" for p in self.plugins if p.error]
-        for kind, name in ((kind, name) for kind in PLURALS for name in self.names(kind)):
+        offered = [(kind, name) for kind in PLURALS for name in self.names(kind)]
+        for kind, name in offered:
             first, *rivals = self.claimants(kind, name)
             if rivals:
                 found.append(self._clash(kind, name))

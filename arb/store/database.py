@@ -37,7 +37,9 @@ class Damaged(Exception):
 
 
 @contextlib.contextmanager
-def opened_as(kind: Format, path: Path | None, *, create: bool = False) -> Iterator[sqlite3.Connection]:
+def opened_as(
+    kind: Format, path: Path | None, *, create: bool = False
+) -> Iterator[sqlite3.Connection]:
     """A connection to a sound file of this kind, or to memory. Errors in its use become a sentence.
 
     A new file is blank until it is given to `stamp`.

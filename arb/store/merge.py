@@ -42,7 +42,8 @@ def merge(sources: Sequence[Path], output: Path) -> int:
 def agree(one: Record, other: Record) -> bool:
     """Whether two records of a run are the same, but for rounding."""
     first, second = (
-        {("end", name): [value] for name, value in record.metrics.items()} | json.loads(record.curve)
+        {("end", name): [value] for name, value in record.metrics.items()}
+        | json.loads(record.curve)
         for record in (one, other)
     )
     return (
@@ -65,12 +66,18 @@ def _add(source: Store, target: Store) -> None:
             target.db.executemany(f"INSERT OR IGNORE INTO {table} VALUES ({marks})", rows)
     for theirs, started, manifest in source.db.execute("SELECT * FROM benchmarks ORDER BY rowid"):
         key = _generation_for(theirs, source, target)
-        target.db.execute("INSERT OR IGNORE INTO benchmarks VALUES (?, ?, ?)", (key, started, manifest))
-        target.db.execute("UPDATE benchmarks SET started = max(started, ?) WHERE key = ?", (started, key))
+        target.db.execute(
+            "INSERT OR IGNORE INTO benchmarks VALUES (?, ?, ?)", (key, started, manifest)
+        )
+        target.db.execute(
+            "UPDATE benchmarks SET started = max(started, ?) WHERE key = ?", (started, key)
+        )
         ours = target.members(key)
         for run, result in source.members(theirs).items():
             # Where one store's attempt at a run failed and another's finished, the latter stands.
-            is_better = run in ours and _standing(target, *run, result) > _standing(target, *run, ours[run])
+            is_better = run in ours and _standing(target, *run, result) > _standing(
+                target, *run, ours[run]
+            )
             if run not in ours or is_better:
                 target.db.execute("REPLACE INTO members VALUES (?, ?, ?, ?)", (key, *run, result))
 
@@ -103,7 +110,9 @@ def _refuse_conflicts(path: Path, source: Store, target: Store) -> None:
             ]
             if comparable and not any(
                 one.digest == other.digest
-                or agree(source.record(series, run, one.digest), target.record(series, run, other.digest))
+                or agree(
+                    source.record(series, run, one.digest), target.record(series, run, other.digest)
+                )
                 for one, other in comparable
             ):
                 one, other = comparable[0]

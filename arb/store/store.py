@@ -62,7 +62,7 @@ class Store:
             WHERE series = ? AND {SOUND} AND NOT retired ORDER BY finished""",
             (series,),
         )
-        return [Candidate(*row[:2], self._dependencies(row[2])) for row in rows.fetchall()]
+        return [Candidate(run, result, self._dependencies(key)) for run, result, key in list(rows)]
 
     def dependencies_of(self, benchmark: str) -> list[tuple[str, Uses]]:
         """Each series of a benchmark, with each different set of dependencies among its runs."""
@@ -92,7 +92,9 @@ class Store:
             # Not a REPLACE, which would give the benchmark a new number.
             query = "UPDATE benchmarks SET started = ?, manifest = ? WHERE key = ?"
             if not self.db.execute(query, row).rowcount:
-                self.db.execute("INSERT INTO benchmarks (started, manifest, key) VALUES (?, ?, ?)", row)
+                self.db.execute(
+                    "INSERT INTO benchmarks (started, manifest, key) VALUES (?, ?, ?)", row
+                )
             self.db.executemany(
                 "REPLACE INTO members VALUES (?, ?, ?, ?)",
                 ((key, *run, result) for run, result in reused.items() - self.members(key).items()),
@@ -114,7 +116,9 @@ class Store:
                 ((benchmark, *run) for run in runs),
             )
 
-    def save(self, benchmark: str, ended: Iterable[tuple[RunKey, Record, Uses]]) -> dict[RunKey, str]:
+    def save(
+        self, benchmark: str, ended: Iterable[tuple[RunKey, Record, Uses]]
+    ) -> dict[RunKey, str]:
         """Store these runs, all or none, and give their digests."""
         saved = {}
         with transaction(self.db):
@@ -129,7 +133,9 @@ class Store:
                     "REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?)",
                     (*run, result, *content, *incidental, dependencies),
                 )
-                self.db.execute("REPLACE INTO members VALUES (?, ?, ?, ?)", (benchmark, *run, result))
+                self.db.execute(
+                    "REPLACE INTO members VALUES (?, ?, ?, ?)", (benchmark, *run, result)
+                )
         return saved
 
     def benchmarks(self) -> list[Listing]:
@@ -149,11 +155,15 @@ class Store:
         return dict(self.db.execute("SELECT rowid, key FROM benchmarks ORDER BY started"))
 
     def members(self, key: str) -> dict[RunKey, str]:
-        rows = self.db.execute("SELECT series, run, digest FROM members WHERE benchmark = ?", (key,))
+        rows = self.db.execute(
+            "SELECT series, run, digest FROM members WHERE benchmark = ?", (key,)
+        )
         return {(series, run): result for series, run, result in rows}
 
     def read(self, key: str) -> Benchmark:
-        (text,) = self.db.execute("SELECT manifest FROM benchmarks WHERE key = ?", (key,)).fetchone()
+        (text,) = self.db.execute(
+            "SELECT manifest FROM benchmarks WHERE key = ?", (key,)
+        ).fetchone()
         return self.gather(_manifest(text), self.members(key))
 
     def gather(self, manifest: Manifest, members: Mapping[RunKey, str]) -> Benchmark:
