@@ -3,12 +3,16 @@
 import os
 from collections.abc import Iterable
 from dataclasses import asdict
+from pathlib import Path
 
 import pandas as pd
 
 from arb.api.arguments import PathLike, as_list
 from arb.api.results import Results
+from arb.contracts.records import Manifest
 from arb.errors import InputError, as_path
+from arb.harness.dependencies import name_of
+from arb.render import files
 from arb.store import merge as merging
 from arb.store.schema import opened
 from arb.store.store import Store
@@ -25,6 +29,31 @@ def load(store: str | os.PathLike[str] = DEFAULT_STORE, benchmark: int | None = 
         if benchmark is not None and benchmark not in keys:
             raise InputError(f"{store} has no benchmark {benchmark!r}; it has 1 to {max(keys)}")
         return Results(Store(db).read(keys[[*keys][-1] if benchmark is None else benchmark]))
+
+
+def load_for_output(store: PathLike, benchmark: int | None, output: Path | None) -> Results:
+    """As `load`, but refuse an output that would replace what any stored benchmark has read."""
+    results = load(store, benchmark)
+    if output is not None and as_path(output).exists():
+        with opened(as_path(store), write=False) as db:
+            for listed in Store(db).benchmarks():
+                protect_inputs(output, listed.manifest)
+                uses = [uses for _, uses in Store(db).dependencies_of(listed.key)]
+                read = {key for one in uses for key in one if key.startswith("file.")}
+                files.refuse_to_replace(output, [Path(name_of(key)) for key in read])
+    return results
+
+
+def protect_inputs(output: Path, manifest: Manifest) -> None:
+    """A data file may have been edited since, or moved, so go both by its path and its content."""
+    entries = [*manifest.policies, *manifest.problems, *manifest.metrics]
+    names = [manifest.suite, *(path for entry in entries for path in entry.plugin_files)]
+    for entry in entries:
+        texts = [text for text in entry.params.values() if isinstance(text, str)]
+        names += [text for text in texts if Path(text).name in entry.code]
+    folders = (Path(), Path(manifest.suite).parent)  # a suite's paths start from its own folder
+    paths = [folder / os.path.expanduser(name) for name in names for folder in folders]  # noqa: PTH111
+    files.refuse_to_replace(output, paths, {x for entry in entries for x in entry.code.values()})
 
 
 def history(store: str | os.PathLike[str] = DEFAULT_STORE) -> pd.DataFrame:

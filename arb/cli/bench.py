@@ -75,5 +75,5 @@ def bench(
             say(note)
         print_frame(results.plan[["problem", "policy", "planned", "finished", "missing"]], style)
         return
-    print_view(results, View(), style)
+    print_view(results, View(), style, store)
     raise typer.Exit(1 if len(results.failures) else 0)

@@ -18,9 +18,17 @@ def check(
     """Check that a policy, problem or metric keeps its contract."""
     from arb.api.arguments import catalogue
     from arb.cli.output import print_frame
+    from arb.errors import BrokenPluginError
     from arb.testing._runner import run_checks
 
-    report = run_checks(spec, catalogue(plugins or []), skip or [], timeout, debug)
+    try:
+        found = catalogue(plugins or [])
+        report = run_checks(spec, found, skip or [], timeout, debug)
+    except BrokenPluginError as error:  # loading is the first thing that a plugin must do
+        say(str(error), "failed")
+        raise typer.Exit(1) from None
+    for warning in found.warnings():
+        say(warning)
     same = [name for name in ("spec", "kind") if style == "table" and report[name].nunique() == 1]
     print_frame(report.drop(columns=same), style)
     counts = report["status"].value_counts()

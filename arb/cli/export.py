@@ -17,11 +17,11 @@ def export(
     ] = None,
 ) -> None:
     """Write a tidy frame of a stored benchmark."""
-    from arb.api.stores import load
+    from arb.api.stores import load_for_output
     from arb.cli.output import print_frame
     from arb.render.files import write_frame
 
-    frame = getattr(load(store, benchmark), table)
+    frame = getattr(load_for_output(store, benchmark, output), table)
     if output:
         write_frame(frame, output)
     else:

@@ -15,6 +15,6 @@ def merge(
 
     say(f"{merge(stores, output):,} runs added to {output}")
     if len(benchmarks := history(output)) > 1:
-        say(f"it holds {len(benchmarks)} benchmarks, which are kept apart; arb history lists them")
+        say(f"it holds {len(benchmarks)} benchmarks, of other settings or code; see arb history")
     if len(benchmarks) and (missing := benchmarks["missing"].iloc[-1]):
         say(f"the latest benchmark still lacks {missing:,} runs")

@@ -1,5 +1,6 @@
 """Options that several commands share, and notes on stderr."""
 
+import contextlib
 import sys
 from typing import Annotated, Any, Literal
 
@@ -38,4 +39,5 @@ Reference = Annotated[
 
 
 def say(message: str, kind: str = "note") -> None:
-    print(f"{kind}: {printable(message)}", file=sys.stderr, flush=True)
+    with contextlib.suppress(OSError):  # a closed terminal or a full log must not end a benchmark
+        print(f"{kind}: {printable(message)}", file=sys.stderr, flush=True)

@@ -1,11 +1,13 @@
 """Printing results to stdout, and what goes with them to stderr."""
 
+import shlex
+
 import pandas as pd
 from rich.console import Group
 
 from arb.api.results import Results
 from arb.api.views import View
-from arb.cli.options import say
+from arb.cli.options import DEFAULT_STORE, say
 from arb.render import tables, terminal, views
 from arb.render.formats import WRITERS
 
@@ -21,7 +23,13 @@ def print_frame(frame: pd.DataFrame, style: str) -> None:
         print(WRITERS[style](frame), end="")
 
 
-def print_view(results: Results, view: View, style: str) -> None:
+def print_view(
+    results: Results,
+    view: View,
+    style: str,
+    store: str = DEFAULT_STORE,
+    benchmark: int | None = None,
+) -> None:
     frame, shown = view.of(results)
     failures = views.failure_lines(results.failures)
     for note in results.notes:
@@ -44,4 +52,9 @@ def print_view(results: Results, view: View, style: str) -> None:
         for line in failures:
             say(line, "failed")
     if failures:
-        say("for tracebacks, run: arb export --table failures; to debug, add --debug to arb bench")
+        command = ["arb", "export", "--table", "failures"]
+        if store != DEFAULT_STORE:
+            command += ["--store", store]
+        if benchmark is not None:
+            command += ["--benchmark", str(benchmark)]
+        say(f"to debug, add --debug to arb bench; for tracebacks, run: {shlex.join(command)}")

@@ -30,7 +30,7 @@ def plot(
     draws the policies' curves on the held-out rows.
     """
     from arb.api.figures import Choices, figure
-    from arb.api.stores import load
+    from arb.api.stores import load_for_output
     from arb.render import figures, files
 
     file_kind = files.kind_of(output, ["png", "pdf", "svg"])
@@ -42,4 +42,9 @@ def plot(
         run=run,
         plugins=plugins or [],
     )
-    files.write(output, figures.as_bytes(figure(load(store, benchmark), kind, choices), file_kind))
+    files.write(
+        output,
+        figures.as_bytes(
+            figure(load_for_output(store, benchmark, output), kind, choices), file_kind
+        ),
+    )

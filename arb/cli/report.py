@@ -12,6 +12,6 @@ def report(
 ) -> None:
     """Write a report: one HTML file that works offline."""
     from arb.api import reporting
-    from arb.api.stores import load
+    from arb.api.stores import load_for_output
 
-    reporting.report(load(store, benchmark), output, reference=reference)
+    reporting.report(load_for_output(store, benchmark, output), output, reference=reference)

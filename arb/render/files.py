@@ -1,15 +1,19 @@
 """Writing files whole or not at all."""
 
 import contextlib
-import os
-from collections.abc import Collection
-from importlib.util import find_spec
+import stat
+from collections.abc import Callable, Collection, Iterable
+from functools import partial
 from pathlib import Path
+from uuid import uuid4
 
 import pandas as pd
 
-from arb.errors import InputError, missing_extra
+from arb.digests import file_digest
+from arb.errors import InputError, as_path
 from arb.render.formats import WRITERS
+
+_SQLITE = b"SQLite format 3\0"
 
 
 def kind_of(path: Path, kinds: Collection[str]) -> str:
@@ -25,22 +29,60 @@ def write_frame(frame: pd.DataFrame, path: Path) -> None:
 
 
 def write(path: Path, content: bytes) -> None:
-    """Replace `path` in one step, so that a full disk cannot spoil an earlier file."""
-    path = path.expanduser()
-    draft = path.with_name(f".arb-{os.getpid()}.tmp")
+    """Replace `path` in one step, so that a full disk cannot spoil an earlier file.
+
+    A link is followed, and a file keeps its permissions. A store or a campaign is never replaced.
+    """
+    target = as_path(path).resolve()
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_bytes(content)
-        draft.replace(path)
+        if not target.exists():
+            target.parent.mkdir(parents=True, exist_ok=True)
+            _replace(target, content, mode=None)
+        elif not target.is_file():  # a pipe or a device, which must stay one
+            target.write_bytes(content)
+        elif _is_a_database(target):
+            raise InputError(f"{path} is a database, and was left untouched; name another output")
+        else:
+            _replace(target, content, stat.S_IMODE(target.stat().st_mode))
     except OSError as error:
-        with contextlib.suppress(OSError):
-            draft.unlink()
         raise InputError(f"cannot write {path}: {error.strerror}") from None
 
 
+def refuse_to_replace(output: Path, inputs: Iterable[Path], digests: Collection[str] = ()) -> None:
+    """Refuse an output that is one of these files, or has the content of one by its digest."""
+    target = as_path(output)
+    is_input = bool(digests) and _passes(
+        lambda: target.is_file() and file_digest(target) in digests
+    )
+    if is_input or any(_passes(partial(target.samefile, path)) for path in inputs):
+        raise InputError(f"{output} is an input, and was left untouched; name another output")
+
+
+def _passes(test: Callable[[], bool]) -> bool:
+    with contextlib.suppress(OSError, ValueError):
+        return test()
+    return False
+
+
+def _is_a_database(path: Path) -> bool:
+    with path.open("r+b") as file:  # which also refuses a file that is read-only
+        return file.read(len(_SQLITE)) == _SQLITE
+
+
+def _replace(target: Path, content: bytes, mode: int | None) -> None:
+    draft = target.with_name(f".arb-{uuid4().hex}.tmp")
+    try:
+        with draft.open("xb") as file:
+            if mode is not None:
+                draft.chmod(mode)
+            file.write(content)
+        draft.replace(target)
+    finally:
+        with contextlib.suppress(OSError):
+            draft.unlink()
+
+
 def _as_parquet(frame: pd.DataFrame) -> bytes:
-    if not find_spec("pyarrow"):
-        raise missing_extra("Parquet", "data")
     # A column has one type, but two policies may give one parameter's name different ones.
     mixed = [
         c for c in frame if frame[c].dtype == object and frame[c].dropna().map(type).nunique() > 1

@@ -2,11 +2,14 @@
 
 import json
 import math
+import re
 from typing import Any
 
 import pandas as pd
 
 from arb.render import text
+
+_CELL_OR_LINE_END = re.compile(r'("[^"]*")|\r\n')
 
 
 def as_csv(frame: pd.DataFrame) -> str:
@@ -14,7 +17,10 @@ def as_csv(frame: pd.DataFrame) -> str:
     for name in safe.columns:
         if not pd.api.types.is_numeric_dtype(safe[name]):
             safe[name] = safe[name].map(lambda x: text.for_csv(x) if isinstance(x, str) else x)
-    return safe.to_csv(index=False, lineterminator="\n")
+    # A cell is quoted if it holds a character of the line end, and a bare CR needs that too.
+    return _CELL_OR_LINE_END.sub(
+        lambda match: match[1] or "\n", safe.to_csv(index=False, lineterminator="\r\n")
+    )
 
 
 def as_json(frame: pd.DataFrame) -> str:

@@ -2,7 +2,10 @@
 
 import contextlib
 import io
+import sys
 from collections.abc import Callable, Iterator
+from datetime import timedelta
+from time import monotonic
 
 import pandas as pd
 from rich import box
@@ -12,6 +15,8 @@ from rich.table import Table
 from rich.text import Text
 
 from arb.render.text import cell, printable
+
+_LOG_SECONDS = 60  # between lines of progress
 
 
 def plain(text: object, style: str = "") -> Text:
@@ -51,13 +56,16 @@ def as_text(renderable: RenderableType, width: int = 80, encoding: str = "utf-8"
 
 @contextlib.contextmanager
 def progress_bar(enabled: bool) -> Iterator[Callable[[int, int], None]]:
-    """A function of the runs ended and the runs in all, which draws if stderr is a terminal."""
+    """A function of the runs ended and the runs in all: a bar in a terminal, or lines in a log."""
     console = Console(stderr=True, force_jupyter=False)
+    if not enabled:
+        yield lambda ended, total: None
+        return
+    if not console.is_terminal:
+        yield _progress_lines()
+        return
     columns = ("Running", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
-    disable = not (enabled and console.is_terminal)
-    bar = Progress(
-        *columns, console=console, transient=True, redirect_stdout=False, disable=disable
-    )
+    bar = Progress(*columns, console=console, transient=True, redirect_stdout=False)
     task = bar.add_task("", total=None)
 
     def update(ended: int, total: int) -> None:
@@ -67,5 +75,19 @@ def progress_bar(enabled: bool) -> Iterator[Callable[[int, int], None]]:
     try:
         yield update
     finally:
-        if not disable:
+        with contextlib.suppress(OSError):  # the terminal has been closed
             bar.stop()
+
+
+def _progress_lines() -> Callable[[int, int], None]:
+    started = latest = monotonic()
+
+    def update(ended: int, total: int) -> None:
+        nonlocal latest
+        if (now := monotonic()) - latest >= _LOG_SECONDS:
+            latest, elapsed = now, timedelta(seconds=round(now - started))
+            with contextlib.suppress(OSError):  # a full log must not end a benchmark
+                line = f"progress: {ended:,} of {total:,} runs after {elapsed}"
+                print(line, file=sys.stderr, flush=True)
+
+    return update

@@ -2,7 +2,10 @@
 
 import math
 import re
+import unicodedata
 from typing import Any
+
+from arb.errors import readable
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
@@ -16,7 +19,32 @@ _LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
     "]": "{]}",
     "*": "{*}",
     "\n": " ",
+    "ß": r"\ss{}",
+    "\N{EN DASH}": "{--}",
+    "\N{EM DASH}": "{---}",
+    "\N{RIGHT SINGLE QUOTATION MARK}": "'",
 }
+_LATEX |= {
+    char: rf"\{name}{{}}"
+    for char, name in zip("æÆœŒøØłŁ", ["ae", "AE", "oe", "OE", "o", "O", "l", "L"], strict=True)
+}
+_MATHS = {"±": "pm", "\N{MULTIPLICATION SIGN}": "times", "≤": "leq", "≥": "geq", "≈": "approx"}
+_MATHS |= {"→": "to", "∞": "infty", "·": "cdot", "\N{GREEK SMALL LETTER FINAL SIGMA}": "varsigma"}
+_MATHS |= {  # Unicode spells lambda without its b, and LaTeX has no omicron
+    char: unicodedata.name(char).split()[-1].lower().replace("lamda", "lambda")
+    for char in "αβγδεζηθικλμνξπρστυφχψω"
+}
+_MATHS |= {char: _MATHS[char.lower()].title() for char in "ΓΔΘΛΞΠΣΦΨΩ"}
+# By combining character: grave, acute, circumflex, tilde, macron, breve, dot, diaeresis, ring,
+# double acute, caron and cedilla.
+_ACCENTS = dict(
+    zip(
+        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
+        "`'^~=u.\"rHvc",
+        strict=True,
+    )
+)
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
 def number(value: float, digits: int = 3) -> str:
@@ -60,7 +88,7 @@ def cell(value: Any) -> str:
 
 def printable(text: str) -> str:
     """Text whose control characters are spelt out, so that they cannot drive a terminal."""
-    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
+    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], readable(text))
 
 
 def pieces(text: str) -> list[str]:
@@ -81,7 +109,8 @@ def wrapped(text: str, width: int) -> list[str]:
 
 def for_csv(text: str) -> str:
     """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
+    starts_so = text.startswith(("\t", "\r")) or text.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{text}" if starts_so and not _NUMBER.fullmatch(text) else text
 
 
 def for_markdown(text: str) -> str:
@@ -89,4 +118,18 @@ def for_markdown(text: str) -> str:
 
 
 def for_latex(text: str) -> str:
-    return re.sub("-(?=-)", "-{}", "".join(_LATEX.get(char, char) for char in printable(text)))
+    """ASCII that pdflatex compiles without any package."""
+    chars = unicodedata.normalize("NFKC", printable(text))
+    return "{}".join("".join(map(_latex_for, part)) for part in re.split("(?<=-)(?=-)", chars))
+
+
+def _latex_for(char: str) -> str:
+    if char in _LATEX or char.isascii():
+        return _LATEX.get(char, char)
+    if char in _MATHS:
+        return rf"\ensuremath{{\{_MATHS[char]}}}"
+    parts = unicodedata.normalize("NFD", char)
+    letter, mark = parts[0], parts[1:]
+    if letter.isascii() and mark in _ACCENTS:
+        return rf"\{_ACCENTS[mark]}{{{letter}}}"
+    return f"{{[}}U+{ord(char):04X}{{]}}"

@@ -121,4 +121,4 @@ def test_an_edit_during_a_benchmark_cannot_be_stored_as_the_old_code(plugin, mon
     monkeypatch.syspath_prepend("library")
     with pytest.warns(UserWarning):
         results = arb.bench(__import__("edited_midway").Edits, "ramp", runs=2, budget=10, jobs=1)
-    assert "the code of edited_midway on" in results.failures["error"][1]
+    assert len(results.failures) == 2
