@@ -2,6 +2,7 @@ from .api.bench import bench as bench
 from .api.build import complexity as complexity
 from .api.build import policy as policy
 from .api.build import problem as problem
+from .api.campaign import Campaign as Campaign
 from .api.figures import plot as plot
 from .api.reporting import report as report
 from .api.results import Results as Results

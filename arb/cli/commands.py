@@ -7,6 +7,7 @@ import typer
 import arb
 from arb.cli import (
     bench,
+    campaign,
     check,
     describe,
     export,
@@ -32,6 +33,7 @@ app.command()(history.history)
 app.command()(export.export)
 app.command()(merge.merge)
 app.command()(worth.worth)
+app.add_typer(campaign.app, name="campaign")
 app.command()(reproduce.reproduce)
 app.command()(check.check)
 app.command()(new.new)

@@ -1,0 +1,94 @@
+"""How good a campaign's ranking is, judged by the reserved rows alone."""
+
+import numpy as np
+
+from arb.campaign.entries import Estimate
+from arb.campaign.estimate import auc_interval, ranks_among
+from arb.campaign.learner import Learner
+from arb.campaign.ledger import Ledger
+from arb.maths.roc import roc
+from arb.simulation.seeds import stream
+
+_FEWEST_OF_A_CLASS = 5  # with fewer, the interval would say next to nothing
+_FOLDS = 5  # of the reserve, so at the usual share each fit lacks only 4% of the labels
+_REFERENCE_ROWS = 5000  # enough to place a score within the ranking
+_FEWEST_LEFT = 50  # an AUC on fewer rows is mostly chance
+
+
+def has_evidence(ledger: Ledger) -> bool:
+    return min(ledger.evidence_by_class()) >= _FEWEST_OF_A_CLASS
+
+
+def estimate(stage: Ledger, learner: Learner) -> Estimate:
+    """Cross-fitting: each fold of the reserve is scored by a fit to all the other labels.
+
+    A row's equals stay in that fit. The rows that are left have equals among the labelled ones just
+    as often, and the final ranking does learn from those.
+    """
+    rng = stream("campaign estimate", stage.start.seed)
+    evidence, labelled = stage.evidence(), np.flatnonzero(stage.is_labelled)
+    is_judged = stage.is_unanswered
+    if _is_nearly_done(stage):
+        is_judged = np.ones(stage.start.size, bool)
+    reference = rng.permutation(np.flatnonzero(is_judged))[:_REFERENCE_ROWS]
+
+    # Two fits' scores are not on one scale, but their ranks among the same rows are.
+    ranks, population = np.empty(len(evidence)), []
+    for fold in range(_FOLDS):
+        rows = evidence[fold::_FOLDS]
+        known = np.setdiff1d(labelled, rows)
+        scores = learner.score(np.append(rows, reference), known, stage.labels)
+        placed = ranks_among(scores, scores[len(rows) :])
+        ranks[fold::_FOLDS] = placed[: len(rows)]
+        population.append(placed[len(rows) :])
+
+    labels = stage.labels[evidence]
+    spread = ranks if _is_nearly_done(stage) else np.concatenate(population)
+    return Estimate(
+        entries=len(stage.entries),
+        learner=learner.identity or "",
+        overall=roc(labels, ranks).auc,
+        **auc_interval(ranks, labels, spread, int(is_judged.sum()), rng)._asdict(),
+    )
+
+
+def cautions(ledger: Ledger) -> list[str]:
+    """Why there is no estimate, or why it may be off."""
+    if not ledger.start.reserve:
+        return ["no rows are reserved, so the AUC cannot be estimated"]
+    notes, asked = [], ledger.is_reserved & ledger.was_asked
+    if skipped := (asked & ledger.is_skipped).sum():
+        notes.append(
+            f"skips could bias the AUC: {skipped:,} of the {asked.sum():,} reserved rows asked for "
+            "were skipped, and if hard rows are the ones skipped, it reads too high"
+        )
+    if not has_evidence(ledger):
+        negatives, positives = ledger.evidence_by_class()
+        return [
+            *notes,
+            f"the AUC needs {_FEWEST_OF_A_CLASS} reserved rows of each class, and so far "
+            f"{positives:,} are positive and {negatives:,} negative",
+        ]
+    if blank := _left_blank(ledger):
+        notes.append(
+            f"blanks could bias the AUC: {blank:,} of the reserved rows are pending from batches "
+            "that came back in part, and if hard rows were put off, it reads too high"
+        )
+    if _is_nearly_done(ledger):
+        notes.append("few rows are left without a label, so the AUC is for new rows of this kind")
+    return notes
+
+
+def _is_nearly_done(ledger: Ledger) -> bool:
+    return bool(ledger.is_unanswered.sum() < _FEWEST_LEFT)
+
+
+def _left_blank(ledger: Ledger) -> int:
+    """How many reserved rows are pending, although others of their first batch have come back."""
+    is_earlier, count = np.zeros(ledger.start.size, bool), 0
+    for batch in ledger.batches:
+        rows = np.array(batch.rows)[~is_earlier[batch.rows]]
+        is_earlier[rows] = True
+        if not ledger.is_pending[rows].all():
+            count += int((ledger.is_pending & ledger.is_reserved)[rows].sum())
+    return count

@@ -1,0 +1,78 @@
+"""The AUC of a ranking on the rows without a label, from a random sample that has labels.
+
+The sample was drawn from all the rows, and those that are left lack the ones that the policy chose.
+So the sample is post-stratified: each run of neighbours in the ranking stands for the rows that are
+left in that stretch of it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from arb.maths.arrays import Array
+
+_DECIMALS = 3  # ranks are rounded into cells, so that the time does not grow with the sample
+_STRATUM = 8  # sampled rows; fewer make the weights noisy, and more blur where rows were taken
+_DRAWS = 2000
+_TAIL = 0.025
+# A few positives may all rank high by luck, and resampling them would never show a low one. So each
+# bound imagines part of a row of each class at its worst end, as Gaffke's bound does with a whole
+# row. A third covered about 97% on development tables, and half was needlessly wide.
+_IMAGINED = 1 / 3
+
+
+class Interval(NamedTuple):
+    auc: float
+    low: float
+    high: float
+
+
+def ranks_among(scores: Array, reference: Array) -> Array:
+    """The share of the reference that each score beats, with half for a tie."""
+    ordered = np.sort(reference)
+    beaten = np.searchsorted(ordered, scores) + np.searchsorted(ordered, scores, side="right")
+    return np.asarray(beaten / (2 * len(ordered)))
+
+
+def auc_interval(
+    ranks: Array, labels: Array, population: Array, size: int, rng: np.random.Generator
+) -> Interval:
+    """For `size` rows whose ranks are spread like `population`. All ranks lie in [0, 1].
+
+    The interval is a Bayesian bootstrap. Each draw gives the sampled rows random weights, and then
+    draws the `size` rows from them, since few positives may be left to judge by.
+    """
+    cells, cell = np.unique(ranks.round(_DECIMALS), return_inverse=True)
+    counts = np.array([np.bincount(cell, labels == label) for label in (0, 1)])
+    stands_for = size * _shares(cells, counts.sum(axis=0), population)
+    expected = rng.gamma(counts, size=(_DRAWS, *counts.shape)) * stands_for
+    imagined = rng.gamma(_IMAGINED, size=(2, _DRAWS)) * size / len(ranks)
+
+    def draws(negative_at: int, positive_at: int) -> Array:
+        means = np.pad(expected, [(0, 0), (0, 0), (1, 1)])  # a cell beyond each end
+        means[:, 0, negative_at], means[:, 1, positive_at] = imagined
+        return _auc(rng.poisson(means))
+
+    auc = float(_auc(counts * stands_for))
+    low = np.nanquantile(np.append(draws(negative_at=-1, positive_at=0), auc), _TAIL)
+    high = np.nanquantile(np.append(draws(negative_at=0, positive_at=-1), auc), 1 - _TAIL)
+    return Interval(auc, min(float(low), auc), max(float(high), auc))
+
+
+def _shares(cells: Array, counts: Array, population: Array) -> Array:
+    """The share of the population that a sampled row stands for, in each cell."""
+    nearest = np.searchsorted((cells[1:] + cells[:-1]) / 2, population)
+    # One more row is spread over the sample, so that no sampled row counts for nothing.
+    masses = np.bincount(nearest, minlength=len(cells)) + counts / counts.sum()
+    middles = (counts.cumsum() - counts / 2) / counts.sum()
+    strata = (middles * max(counts.sum() // _STRATUM, 1)).astype(int)
+    shares = np.bincount(strata, masses)[strata] / np.bincount(strata, counts)[strata]
+    return np.asarray(shares / masses.sum())
+
+
+def _auc(counts: Array) -> Array:
+    """From counts by class and by rising cell, on the last two axes. NaN if a class is absent."""
+    negatives, positives = counts[..., 0, :], counts[..., 1, :]
+    ordered_pairs = (positives * (negatives.cumsum(axis=-1) - negatives / 2)).sum(axis=-1)
+    with np.errstate(invalid="ignore"):
+        return np.asarray(ordered_pairs / (positives.sum(axis=-1) * negatives.sum(axis=-1)))

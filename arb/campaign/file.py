@@ -1,0 +1,125 @@
+"""The campaign file: a SQLite database of the table's parts, and a log that only grows.
+
+Each entry's checksum covers all the entries before it, and the last is kept apart as well. So an
+entry that has changed, or has gone, is noticed.
+"""
+
+import contextlib
+import json
+import sqlite3
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from arb.campaign.entries import KINDS, Entry, Start
+from arb.campaign.ledger import Ledger
+from arb.campaign.table import Table
+from arb.digests import digest
+from arb.errors import InputError
+from arb.store.database import Damaged, Format, opened_as, stamp, transaction, version_of
+
+FORMAT = Format("campaign", b"arbc", 1, "start one, or name another with --campaign")
+
+_TABLES = (
+    "parts (name TEXT PRIMARY KEY, content BLOB NOT NULL)",
+    "log (number INTEGER PRIMARY KEY, kind TEXT NOT NULL, entry TEXT NOT NULL, checksum TEXT)",
+    "head (checksum TEXT NOT NULL)",
+)
+
+
+class CampaignFile:
+    """An open campaign. All that is done with it is one transaction."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+        self.ledger = Ledger(self._entries())
+        self.table = Table(self.ledger.start, self._part)
+
+    def append(self, entry: Entry) -> None:
+        _append(self._connection, entry)
+        self.ledger = Ledger([*self.ledger.entries, entry])
+
+    def check(self) -> None:
+        """Look for damage in every part. Without this, only what is read is checked."""
+        for name in self.ledger.start.checksums:
+            self._part(name)
+
+    def _entries(self) -> list[Entry]:
+        entries, checksum = [], ""
+        log = self._connection.execute("SELECT kind, entry, checksum FROM log ORDER BY number")
+        for number, (kind, text, stored) in enumerate(log, 1):
+            if (checksum := digest([checksum, str(kind), str(text)])) != stored:
+                raise Damaged(f"entry {number} of its log has changed")
+            entries.append(KINDS[kind](**json.loads(text)))
+        if not entries or self._connection.execute("SELECT * FROM head").fetchall() != [
+            (checksum,)
+        ]:
+            raise Damaged("the end of its log is missing")
+        return entries
+
+    def _part(self, name: str) -> bytes:
+        found = self._connection.execute("SELECT content FROM parts WHERE name = ?", [name])
+        (content,) = found.fetchone() or [None]
+        if (
+            not isinstance(content, bytes)
+            or zlib.crc32(content) != self.ledger.start.checksums[name]
+        ):
+            raise Damaged(
+                f"the {name} have changed, though arb campaign export may save the labels"
+            )
+        return content
+
+
+@contextlib.contextmanager
+def opened(path: Path, *, write: bool = False, check: bool = True) -> Iterator[CampaignFile]:
+    """A writer waits for any other. What it appends counts only if it ends without an error."""
+    with (
+        opened_as(FORMAT, path) as connection,
+        transaction(connection, "IMMEDIATE" if write else "DEFERRED"),
+    ):
+        if not version_of(connection):
+            raise InputError(f"there is no campaign in {path}; {FORMAT.when_absent}")
+        file = CampaignFile(connection)
+        if check:
+            file.check()
+        yield file
+
+
+def create(
+    path: Path,
+    parts: Iterable[tuple[str, bytes]],
+    first_entries: Callable[[dict[str, int]], tuple[Start, *tuple[Entry, ...]]],
+) -> None:
+    """Write a new campaign, whole or not at all. Its entries are made from the parts' checksums."""
+    with opened_as(FORMAT, path, create=True) as connection, transaction(connection):
+        if version_of(connection):
+            raise _exists(path)
+        stamp(connection, FORMAT)
+        for table in _TABLES:
+            connection.execute(f"CREATE TABLE {table}")
+        connection.execute("INSERT INTO head VALUES ('')")
+        checksums = {}
+        for name, content in parts:
+            connection.execute("INSERT INTO parts VALUES (?, ?)", [name, content])
+            checksums[name] = zlib.crc32(content)
+        for entry in first_entries(checksums):
+            _append(connection, entry)
+
+
+def check_absent(path: Path) -> None:
+    """Refuse early, before a large table is read. An empty file is what a broken start leaves."""
+    with contextlib.suppress(OSError):
+        if path.stat().st_size and not path.with_name(f"{path.name}-journal").exists():
+            raise _exists(path)
+
+
+def _exists(path: Path) -> InputError:
+    return InputError(f"{path} exists, and was left untouched; name another with --campaign")
+
+
+def _append(connection: sqlite3.Connection, entry: Entry) -> None:
+    kind = next(kind for kind, known in KINDS.items() if isinstance(entry, known))
+    text = json.dumps(vars(entry), allow_nan=False)
+    checksum = digest([connection.execute("SELECT * FROM head").fetchone()[0], kind, text])
+    connection.execute("INSERT INTO log VALUES (NULL, ?, ?, ?)", [kind, text, checksum])
+    connection.execute("UPDATE head SET checksum = ?", [checksum])

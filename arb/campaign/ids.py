@@ -1,0 +1,125 @@
+"""Finding the row that an id names, although a spreadsheet may have rewritten the id.
+
+A spreadsheet turns 007 into 7 and 1e5 into 100000, and keeps 15 digits of a longer number. Such an
+id is taken back if only one row can be meant. It is never joined to the likelier of two.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+
+from arb.errors import InputError
+from arb.maths.arrays import Array
+from arb.reading.names import listed
+
+# No spreadsheet rewrites a plain whole number of up to 11 digits. From 12 on, Excel abbreviates.
+STABLE = r"0|-?[1-9]\d{0,10}"
+_ABBREVIATED_FROM = 1e11
+_KEPT_DIGITS = 15
+_AS_A_SPREADSHEET_WRITES = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d{1,3})?", re.IGNORECASE)
+_MOST_COMPARED = 20  # rows that one id may stand for; with more, it has lost too much
+
+
+def check_ids(ids: pd.Series) -> None:
+    """`ids` are text, indexed by their rows' numbers in the source."""
+    mend = "every row needs an id of its own, so mend it, or drop --id to have the rows numbered"
+    if (ids == "").any():
+        raise InputError(f"{ids.name!r} is empty at row {ids.index[ids == ''][0]}; {mend}")
+    if (repeats := ids.duplicated()).any():
+        repeated = ids[repeats].iloc[0]
+        first, second = ids.index[ids == repeated][:2]
+        raise InputError(f"{ids.name!r} is {repeated[:40]!r} at rows {first} and {second}; {mend}")
+
+
+def fragile(ids: pd.Series) -> pd.Series:
+    """The ids that a spreadsheet would take for numbers or dates, and write back in its own way."""
+    return ids[ids.str.fullmatch(r"[-+.]?\d[-+\d.,/:eE%]*") & ~ids.str.fullmatch(STABLE)]
+
+
+class Ids:
+    """A campaign's ids, and the batches in which their rows went out."""
+
+    def __init__(self, ids: pd.Series, batches: Sequence[Sequence[int]]) -> None:
+        self.texts: list[str] = ids.tolist()
+        self.rows = {text: row for row, text in enumerate(self.texts)}
+        self.batches = batches
+        self.is_stable = ids.str.fullmatch(STABLE).to_numpy(bool)
+        numbers = pd.to_numeric(ids.astype(object), errors="coerce").to_numpy(float)
+        self.by_number = np.argsort(numbers)
+        self.numbers = numbers[self.by_number]
+
+    def join(
+        self, returned: pd.Series, others: pd.Series, differs: Callable[[int, Array], Array]
+    ) -> Array:
+        """The row of each returned id. `others` are the file's ids that have no label.
+
+        `differs(number, rows)` says which of these rows have other cells than that row of the file.
+        """
+        intact = {row for text in [*returned, *others] for row in self._named(text)}
+        candidates = [self._candidates(text, intact) for text in returned]
+        certain = {rows[0] for rows in candidates if len(rows) == 1}
+        # The file came from the batches that its other rows went out in.
+        origins = [batch for batch in self.batches if not certain.isdisjoint(batch)]
+        sent = {row for batch in origins or self.batches for row in batch}
+
+        joined = []
+        for number, text, rows in zip(returned.index, returned, candidates, strict=True):
+            if 1 < len(rows) <= _MOST_COMPARED:
+                alike = np.array(rows)[~differs(number, np.array(rows))].tolist()
+                rows = alike or rows
+            named = [row for row in rows if row in self._named(text)]
+            if len(rows) > 1 and len(named) == 1 and sent.intersection(rows) <= set(named):
+                rows = named
+            if len(rows) != 1:
+                raise InputError(self._complaint(number, text, rows))
+            joined.append(rows[0])
+        return np.array(joined, int)
+
+    def _named(self, text: str) -> list[int]:
+        """The rows with this very id. An apostrophe before it only marks it as text."""
+        spellings = dict.fromkeys([text, text.removeprefix("'")])
+        return [self.rows[spelling] for spelling in spellings if spelling in self.rows]
+
+    def _candidates(self, text: str, intact: set[int]) -> list[int]:
+        named, number = self._named(text), text.replace(",", ".")
+        if not _AS_A_SPREADSHEET_WRITES.fullmatch(number) or (error := _error(number)) is None:
+            return named
+        low = np.searchsorted(self.numbers, float(number) - error)
+        high = np.searchsorted(self.numbers, float(number) + error, side="right")
+        near = self.by_number[low:high]
+        if "," in text:  # 1,000 may have been 1000 as well as 1.000
+            named = named + self._named(text.replace(",", ""))
+        if text in self.rows:
+            near = near[~self.is_stable[near]]
+        return named + [row for row in near.tolist() if row not in intact and row not in named]
+
+    def _complaint(self, number: int, text: str, rows: list[int]) -> str:
+        if not text:
+            return f"row {number} has a label but no id; put its id back, or delete the row"
+        if not rows:
+            return (
+                f"row {number} has the id {text[:40]!r}, which is not in the campaign; "
+                "put its id back as it was handed out, or delete the row"
+            )
+        return (
+            f"row {number} has the id {text[:40]!r}, which a spreadsheet could have made of any of "
+            f"{listed([self.texts[row] for row in rows[:5]], most=4)}; write the right id with an "
+            "apostrophe before it, and hand out batches as .xlsx, which keeps ids as they are"
+        )
+
+
+def _error(number: str) -> float | None:
+    """How far this number may be from the one that it was made of, or None if it is unrounded."""
+    size, (_, digits, exponent) = abs(float(number)), Decimal(number).as_tuple()
+    if not np.isfinite(size):
+        return None
+    last_kept_place = float(size * 10.0 ** (1 - _KEPT_DIGITS))
+    if "e" in number.lower() and size >= _ABBREVIATED_FROM:
+        return max(10.0 ** int(exponent), last_kept_place)
+    if any(digits[_KEPT_DIGITS:]):
+        return None
+    # A whole number of up to 15 digits is kept whole.
+    return min(last_kept_place, 0.5) if size < 10**_KEPT_DIGITS else last_kept_place

@@ -1,0 +1,80 @@
+"""Where a campaign stands. It is replayed from the log, and never stored."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from arb.campaign.entries import NEGATIVE, POSITIVE, SKIPPED, Answers, Batch, Entry, Estimate, Start
+from arb.maths.arrays import Array
+
+UNANSWERED = -2
+
+
+class Ledger:
+    """Each row is labelled, skipped, pending or unseen. The arrays have a place for each row."""
+
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        assert isinstance(entries[0], Start)
+        self.entries, self.start = entries, entries[0]
+        self.batches = [entry for entry in entries if isinstance(entry, Batch)]
+        self.answers = [entry for entry in entries if isinstance(entry, Answers)]
+        self.estimates = [entry for entry in entries if isinstance(entry, Estimate)]
+
+        self.labels = np.full(self.start.size, UNANSWERED)
+        self.written = np.full(self.start.size, "", object)
+        for answers in self.answers:
+            self.labels[answers.rows], self.written[answers.rows] = answers.labels, answers.written
+        self.is_labelled = np.isin(self.labels, (NEGATIVE, POSITIVE))
+        self.is_skipped = self.labels == SKIPPED
+        self.is_unanswered = self.labels == UNANSWERED
+
+        self.was_asked = self._marked([row for batch in self.batches for row in batch.rows])
+        self.is_reserved = self._marked(self.start.reserve)
+        self.is_pending = self.is_unanswered & self.was_asked
+        self.is_unseen = self.is_unanswered & ~self.was_asked
+
+    def counts(self) -> dict[str, int]:
+        return {
+            "labelled": int(self.is_labelled.sum()),
+            "pending": int(self.is_pending.sum()),
+            "skipped": int(self.is_skipped.sum()),
+            "unseen": int(self.is_unseen.sum()),
+        }
+
+    def pending(self) -> Array:
+        """The pending rows, in the order in which they were first handed out."""
+        asked = dict.fromkeys(row for batch in self.batches for row in batch.rows)
+        return np.array([row for row in asked if self.is_pending[row]], int)
+
+    def reserve(self, among: Array) -> Array:
+        """The reserved rows among those marked, in the reserve's random order."""
+        reserve = np.array(self.start.reserve, int)
+        return np.asarray(reserve[among[reserve]])
+
+    def evidence(self) -> Array:
+        """The rows that an estimate may rest on. One that was labelled unasked is not random."""
+        return self.reserve(self.is_labelled & self.was_asked)
+
+    def evidence_by_class(self) -> tuple[int, int]:
+        """How many of those rows are negative, and how many positive."""
+        labels = self.labels[self.evidence()]
+        return int((labels == NEGATIVE).sum()), int((labels == POSITIVE).sum())
+
+    def negatives(self) -> list[str]:
+        """The words that count as negative."""
+        return [*self.start.negatives, *(word for one in self.answers for word in one.negatives)]
+
+    def stages(self) -> list["Ledger"]:
+        """The campaign as it stood at the last answers that came in after each batch."""
+        ends, batches = {}, 0
+        for count, entry in enumerate(self.entries, 1):
+            if isinstance(entry, Batch):
+                batches += 1
+            elif isinstance(entry, Answers) and batches:
+                ends[batches] = count
+        return [Ledger(self.entries[:count]) for count in ends.values()]
+
+    def _marked(self, rows: list[int]) -> Array:
+        marks = np.zeros(self.start.size, bool)
+        marks[rows] = True
+        return marks

@@ -1,0 +1,201 @@
+"""``arb campaign``: labelling real rows, a batch at a time."""
+
+import contextlib
+import json
+import warnings
+from collections.abc import Iterator
+from typing import Annotated, Literal
+
+import typer
+
+import arb
+from arb.cli import table_options as table
+from arb.cli.options import Plugins, Seed, option, say
+from arb.render.text import counted, printable
+
+app = typer.Typer(rich_markup_mode=None)
+
+_DEFAULT = "arb-campaign.sqlite"
+_MOST_CORRECTIONS = 20  # are printed; the log has them all
+
+File = Annotated[str, typer.Option("--campaign", metavar="PATH", help="The campaign's file.")]
+Policy = Annotated[str | None, option("SPEC", "Use this policy instead, this once.", "--policy")]
+Negative = Annotated[str | None, option("A+B", "Labels that count as negative.")]
+Output = Annotated[str, option("FILE", "A .csv or .xlsx file to write.", "--output")]
+
+
+@app.callback(invoke_without_command=True)
+def _root(context: typer.Context) -> None:
+    """Label real rows, a batch at a time, and rank them all."""
+    if not context.invoked_subcommand:
+        print(context.get_help())
+
+
+@app.command()
+def start(
+    context: typer.Context,
+    file: table.File,
+    label: Annotated[str, option("COLUMN", "The column of labels, which may be absent or empty.")],
+    id: Annotated[
+        str | None, option("COLUMN", "A column that tells rows apart. [default: number them]")
+    ] = None,
+    positive: table.Positive = None,
+    negative: Negative = None,
+    ignore: Annotated[str | None, option("A+B", "Columns to show, but not learn from.")] = None,
+    policy: Annotated[
+        str | None, option("SPEC", "How to choose rows. [default: pool-rank]")
+    ] = None,
+    holdout: Annotated[
+        str, typer.Option(metavar="SHARE", help="The share reserved to estimate the AUC.")
+    ] = "0.2",
+    seed: Seed = None,
+    campaign: File = _DEFAULT,
+    plugins: Plugins = None,
+    threshold: table.Threshold = None,
+    features: table.Features = None,
+    categories: table.Categories = None,
+    missing: table.Missing = None,
+    header: table.Header = None,
+    sheet: table.Sheet = None,
+    member: table.Member = None,
+    decimal: table.Decimal = None,
+    dates: table.Dates = None,
+    encoding: table.Encoding = None,
+) -> None:
+    """Start a campaign on a table that has few labels, or none."""
+    with _notes():
+        started = arb.Campaign.start(
+            file,
+            label,
+            id=id,
+            negative=negative,
+            policy=policy,
+            holdout=holdout,
+            seed=0 if seed is None else seed,
+            campaign=campaign,
+            plugins=plugins or (),
+            **table.table_options(context.params),
+        )
+    with warnings.catch_warnings(action="ignore"):  # of course there is no AUC yet
+        status = started.status()
+    rows = sum(status[state] for state in ("labelled", "skipped", "unseen"))
+    _print(f"started {campaign} with {counted(rows, 'row')}, {status['labelled']:,} labelled")
+
+
+@app.command("next")
+def next_batch(
+    output: Output,
+    count: Annotated[str, typer.Option(metavar="N", help="How many rows.")] = "200",
+    campaign: File = _DEFAULT,
+    policy: Policy = None,
+    plugins: Plugins = None,
+) -> None:
+    """Write the rows to label next. Those that are still pending come first."""
+    with _notes():
+        batch = arb.Campaign(campaign, policy=policy, plugins=plugins or ()).next(count, output)
+    if len(batch):
+        _print(
+            f"wrote {counted(len(batch), 'row')} to {output}; "
+            f"fill in its column {batch.columns[-1]!r}, then add it"
+        )
+
+
+@app.command()
+def add(
+    context: typer.Context,
+    file: table.File,
+    campaign: File = _DEFAULT,
+    negative: Negative = None,
+    revert: Annotated[
+        bool, typer.Option("--revert", help="Let the file undo earlier corrections.")
+    ] = False,
+    sheet: table.Sheet = None,
+    member: table.Member = None,
+    decimal: table.Decimal = None,
+    encoding: table.Encoding = None,
+    policy: Policy = None,
+    plugins: Plugins = None,
+) -> None:
+    """Take a batch's labels. On any fault, none is taken."""
+    with _notes():
+        added = arb.Campaign(campaign, policy=policy, plugins=plugins or ()).add(
+            file, negative=negative, revert=revert, **table.table_options(context.params)
+        )
+    corrections = added["corrections"]
+    _print(
+        f"added {counted(added['labelled'], 'label')}, {counted(added['skipped'], 'skip')} and "
+        f"{counted(len(corrections), 'correction')}; {added['unchanged']:,} known already, "
+        f"{added['pending']:,} still pending"
+    )
+    for one in corrections[:_MOST_CORRECTIONS]:
+        _print(f"corrected the id {one['id']!r} from {one['before']!r} to {one['after']!r}")
+    if len(corrections) > _MOST_CORRECTIONS:
+        _print("for the other corrections, see: arb campaign export --log")
+
+
+@app.command()
+def status(
+    style: Annotated[
+        Literal["table", "json"], typer.Option("--format", help="How to print the result.")
+    ] = "table",
+    campaign: File = _DEFAULT,
+    policy: Policy = None,
+    plugins: Plugins = None,
+) -> None:
+    """Count the rows, and estimate the ranking's AUC."""
+    from arb.render import terminal
+    from arb.render.campaign import status_view
+
+    with _notes():
+        opened = arb.Campaign(campaign, policy=policy, plugins=plugins or ())
+        found, history = opened.status(), opened.history() if style == "table" else None
+    if history is None:
+        print(json.dumps(found, indent=2))
+    else:
+        terminal.show(status_view(found, history))
+
+
+@app.command()
+def rank(
+    output: Output, campaign: File = _DEFAULT, policy: Policy = None, plugins: Plugins = None
+) -> None:
+    """Write every row with its score and rank."""
+    with _notes():
+        ranked = arb.Campaign(campaign, policy=policy, plugins=plugins or ()).rank(output)
+    _print(f"wrote {counted(len(ranked), 'row')} to {output}")
+
+
+@app.command()
+def export(
+    output: Annotated[
+        str | None, option("FILE", "A new .csv or .xlsx file. [default: CSV to stdout]")
+    ] = None,
+    log: Annotated[
+        bool, typer.Option("--log", help="Every answer ever added, with its file and time.")
+    ] = False,
+    campaign: File = _DEFAULT,
+) -> None:
+    """Write the ids and labels. This needs neither the policy nor the source file."""
+    from arb.render.campaign import as_csv
+
+    labels = arb.Campaign(campaign).export(output, log=log)
+    if output is None:
+        print(as_csv(labels).decode("utf-8-sig"), end="")
+    else:
+        _print(f"wrote {counted(len(labels), 'row')} to {output}")
+
+
+@contextlib.contextmanager
+def _notes() -> Iterator[None]:
+    """The library's warnings become notes, and what a policy prints stays off stdout."""
+    from arb.registry.plugins import prints_to_stderr
+
+    with warnings.catch_warnings(record=True) as caught, prints_to_stderr():
+        warnings.simplefilter("always", UserWarning)
+        yield
+    for note in dict.fromkeys(str(warning.message) for warning in caught):
+        say(note)
+
+
+def _print(line: str) -> None:
+    print(printable(line))

@@ -1,0 +1,195 @@
+"""Nothing is lost, and nothing that matters is written over."""
+
+import contextlib
+import json
+import os
+import shutil
+import sqlite3
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import arb
+
+PLUGIN = """
+import arb
+
+class First(arb.PoolPolicy):
+    needs_budget = True
+    def __init__(self, task, rng):
+        print("built for", task.budget)
+    def ask(self, count, candidates):
+        return candidates[:count]
+    def tell(self, indices, labels):
+        pass
+    def score(self, features):
+        return features[:, 0]
+
+@arb.hookimpl
+def arb_register_policies():
+    return {"first": First}
+"""
+
+
+def contents():
+    return {path: path.read_bytes() for path in Path().iterdir() if path.is_file()}
+
+
+def sql(path, statement):
+    with contextlib.closing(sqlite3.connect(path)) as connection, connection:
+        connection.execute(statement)
+
+
+@pytest.fixture
+def running(start, rows, fill):
+    """A campaign from a file, with week1.csv filled in and added."""
+    rows.assign(id=range(1, 401), y="")[["id", *rows, "y"]].to_csv("rows.csv", index=False)
+    campaign = start("rows.csv", id="id")
+    fill(campaign.next(30)).to_csv("week1.csv", index=False)
+    campaign.add("week1.csv")
+    return campaign
+
+
+@pytest.mark.parametrize("command", ["next", "rank", "export"])
+def test_an_output_replaces_nothing_that_matters(running, cli, command):
+    shutil.copy("rows.csv", "moved.csv")
+    os.link(running.path, "link.csv")
+    Path("notes.csv").write_text("mine\n")
+    running.rank("edited.csv")
+    pd.read_csv("edited.csv").fillna({"y": 1}).to_csv("edited.csv", index=False)
+    before = contents()
+    for name in before:
+        done = cli(f"campaign {command} --output {name}")
+        assert done.status == 2 and "left untouched" in done.err, name
+    assert contents() == before
+
+
+def test_an_output_replaces_its_own_earlier_self(running, fill, add_text):
+    for count in (5, 10):
+        running.next(count, "week2.csv")
+        running.rank("ranked.csv")
+        running.export("labels.csv")
+        add_text(running, f"id,y\n{count},Yes\n")
+    assert len(pd.read_csv("week2.csv")) == 10
+    assert running.add("ranked.csv")["corrections"] == []
+
+
+def test_a_batch_that_cannot_be_written_is_not_pending(running):
+    with pytest.raises(arb.InputError, match="cannot write"):
+        running.next(5, "rows.csv/week2.csv")
+    assert running.status()["pending"] == 0
+
+
+def test_start_never_overwrites(running, start):
+    before = contents()
+    for path in (running.path, "rows.csv"):
+        with pytest.raises(arb.InputError, match="left untouched"):
+            start(campaign=path)
+    assert contents() == before
+
+
+@pytest.mark.parametrize(
+    ("spoil", "complaint"),
+    [
+        (lambda path: sql(path, "PRAGMA user_version = 2"), "upgrade arb"),
+        (lambda path: sql(path, "PRAGMA application_id = 7"), "not an arb campaign"),
+        (lambda path: path.write_text("id,y\n"), "not an arb campaign"),
+        (lambda path: path.write_bytes(path.read_bytes()[:-5000]), "damaged"),
+        (lambda path: sql(path, "DELETE FROM log WHERE number = 4"), "damaged"),
+        (lambda path: sql(path, "DELETE FROM log WHERE number = 3"), "damaged"),
+        (lambda path: sql(path, "UPDATE log SET entry = replace(entry, '[0', '[1')"), "damaged"),
+        (lambda path: sql(path, "DELETE FROM parts WHERE name = 'values of b'"), "damaged"),
+        (lambda path: path.unlink(), "there is no campaign"),
+    ],
+)
+def test_a_newer_foreign_or_damaged_file_is_refused_untouched(running, cli, spoil, complaint):
+    spoil(running.path)
+    before = contents()
+    for command in ("status", "add week1.csv", "next --output n.csv", "rank --output r.csv"):
+        done = cli(f"campaign {command}")
+        assert done.status == 2 and complaint in done.err, done.err
+    assert contents() == before
+
+
+def test_a_flipped_bit_is_refused_or_changes_nothing(running):
+    whole, labels = running.path.read_bytes(), running.export()
+    used = np.flatnonzero(np.frombuffer(whole, np.uint8))
+    rng, refusals = np.random.default_rng(0), 0
+    for place in rng.choice(used, 60):
+        spoilt = bytearray(whole)
+        spoilt[place] ^= 1 << int(rng.integers(8))
+        running.path.write_bytes(spoilt)
+        with contextlib.suppress(arb.InputError):
+            pd.testing.assert_frame_equal(running.export(), labels)
+        try:
+            assert running.status()["labelled"] == 30
+        except arb.InputError:
+            refusals += 1
+    assert refusals > 50
+
+
+def test_labels_outlive_damage_to_the_rows(running):
+    labels = running.export()
+    sql(running.path, "DELETE FROM parts")
+    pd.testing.assert_frame_equal(running.export(), labels)
+
+
+def test_commands_at_once_all_count(start, fill):
+    campaign = start()
+    batch = fill(campaign.next(40))
+    with ThreadPoolExecutor(4) as threads:
+        added = list(threads.map(campaign.add, [batch[:20], batch[20:], batch[10:30], batch]))
+    assert sum(one["labelled"] for one in added) == len(campaign.export(log=True)) == 40
+
+
+def test_a_process_that_dies_while_it_writes_loses_nothing(running):
+    labels = running.export()
+    die = (
+        "import os, sqlite3; c = sqlite3.connect('arb-campaign.sqlite');"
+        "c.execute('PRAGMA cache_size = 1'); c.execute('DELETE FROM log');"
+        "c.execute('UPDATE parts SET content = zeroblob(99999)'); os._exit(9)"
+    )
+    before = running.path.read_bytes()
+    subprocess.run([sys.executable, "-S", "-c", die])
+    assert running.path.read_bytes() != before
+    assert running.status()["labelled"] == 30
+    pd.testing.assert_frame_equal(running.export(), labels)
+
+
+def test_a_plugin_runs_a_campaign_and_its_loss_strands_no_label(cli, rows, fill):
+    rows.to_csv("rows.csv", index=False)
+    Path("mine.py").write_text(PLUGIN)
+    assert cli("campaign start rows.csv --label y --policy first --plugin mine.py").status == 0
+    assert "built for 320" in cli("campaign next --count 150 --output week1.csv").err
+    Path("rows.csv").unlink()
+    Path("mine.py").rename("moved.py")
+
+    fill(pd.read_csv("week1.csv")).to_csv("week1.csv", index=False)
+    added = cli("campaign add week1.csv")
+    assert added.status == 0 and "added 150 labels" in added.out and "mine.py" in added.err
+    status = json.loads(cli("campaign status --format json").out)
+    counts = {"labelled": 150, "pending": 0, "skipped": 0, "unseen": 250}
+    assert status == counts | {"auc": None, "low": None, "high": None}
+    exported = cli("campaign export").frame
+    pd.testing.assert_frame_equal(exported, fill(exported[["id"]]))
+    assert len(exported) == 150
+
+    assert "arb campaign export" in cli("campaign rank --output ranked.csv").err
+    assert cli("campaign rank --output ranked.csv --policy pool-rank").status == 0
+    assert json.loads(cli("campaign status --format json --plugin moved.py").out)["auc"] > 0.6
+
+
+def test_a_policy_that_fails_loses_no_label(start, lines, fill):
+    class Broken(lines):
+        def score(self, features):
+            return np.full(len(features), np.nan)
+
+    campaign = start(policy=Broken)
+    with pytest.warns(UserWarning, match="Broken failed .*finite"):
+        campaign.add(fill(campaign.next(150)))
+    assert len(campaign.export()) == 150
