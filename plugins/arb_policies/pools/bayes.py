@@ -10,19 +10,21 @@ from scipy import linalg, special
 
 import arb
 from arb_policies.pools import laplace
-from arb_policies.pools.columns import Columns, along, in_chunks
+from arb_policies.pools.columns import Columns, along
 
 _INTERCEPT, _LINES, _CURVES, _CONTRASTS, _KERNEL = range(5)  # the groups of features
 # Before any label, what each adds to the variance of the log odds: the base rate is hardly known.
-_GROUP_VARIANCES = np.array([9, 1, 1, 0.5, 1])
+_GROUP_VARIANCES = np.array([9, 1, 1, 0.5, 2])
 _GROUP_FIRMNESS, _COLUMN_FIRMNESS = 1, 2  # their priors count as this many well-determined weights
 _ADDITIVE_UPDATES, _KERNEL_UPDATES = 2, 1  # of the variances; more did no better
 
+_SPREAD_SAMPLE = 512  # rows; enough to tell how much each feature varies
 _MAX_NUMERIC = 150  # with more numeric columns, curves and contrasts would make a fit too slow
 _SMALL_EIGENVALUE = 0.5  # a direction of less variance is a difference of correlated columns
 _EIGENVALUE_RIDGE = 0.02  # a direction of much less than this is rounding, and is not blown up
 
-_LANDMARKS = 64  # rows of the pool, for Nyström's approximation of the kernel
+_LANDMARKS = 64  # rows, for Nyström's approximation of the kernel
+_SURPRISING, _TYPICAL = 300, 200  # they are picked among so many labelled and random rows
 _KERNEL_COLUMNS = 16  # the most that its distance uses
 _EFFECT_POWER = 0.7  # below 1, so that a column with a weak effect of its own may still interact
 _BANDWIDTH = 0.6  # where the weighted columns have a total variance of 1
@@ -54,15 +56,15 @@ class Additive:
         self.group = np.repeat(range(_KERNEL), [1, width, len(curves), len(values)])
         # Features that belong to no one column share a last, imaginary one.
         self.column = np.concatenate([[width], range(width), curves, np.full(len(values), width)])
-        self.spread = self(columns.sample[: 8 * _LANDMARKS]).var(axis=0)
+        self.spread = columns.apply(self, columns.sample[:_SPREAD_SAMPLE]).var(axis=0)
         self.group_variances = _GROUP_VARIANCES.copy()
         self.group_variances[_LINES:_KERNEL] /= max(levels.var(axis=0).sum(), 1)
 
-    def __call__(self, rows: arb.Array) -> arb.Array:
-        levels, curves = self.columns.levels(rows), self.columns.curves(rows)[:, :, self.curved]
-        return np.hstack(
-            [np.ones((len(rows), 1)), levels, *curves.swapaxes(0, 1), levels @ self.contrasts]
-        )
+    def __call__(self, ramps: arb.Array) -> arb.Array:
+        levels = along(ramps, self.columns.slopes[0])
+        curved = ramps[:, :, self.curved]
+        curves = (along(curved, slopes[:, self.curved]) for slopes in self.columns.slopes[1:])
+        return np.hstack([np.ones((len(ramps), 1)), levels, *curves, levels @ self.contrasts])
 
     def slopes(self, weights: arb.Array) -> arb.Array:
         """A weighted sum of these features, less its intercept, as slopes by segment and column."""
@@ -77,7 +79,10 @@ class Additive:
 class Kernel:
     """Nyström features of a Gaussian kernel, whose distance weights each column by its effect."""
 
-    def __init__(self, additive: Additive, found: laplace.Mode, prior: arb.Array) -> None:
+    def __init__(
+        self, additive: Additive, found: laplace.Mode, prior: arb.Array, surprising: arb.Array
+    ) -> None:
+        """`found` is the additive fit, and `surprising` holds the rows that it explains worst."""
         levels = additive.sample_levels
         variances = levels.var(axis=0)
         # The posterior mean of the squared effect, per unit of the column's own variance.
@@ -90,9 +95,15 @@ class Kernel:
         total = effects[self.used] @ variances[self.used] + 1e-12
         scales = np.sqrt(effects[self.used] / total) / _BANDWIDTH
         self.slopes = additive.columns.slopes[0][:, self.used] * scales
-        self.landmarks = levels[:_LANDMARKS, self.used] * scales
+        # Chosen rows are often unusual. With no landmark near them, their labels would bend the
+        # lines and curves, and so spoil the scores of ordinary rows.
+        places = np.vstack([additive.columns.levels(surprising), levels[:_TYPICAL]])
+        self.landmarks = _far_apart(places[:, self.used] * scales)
         gram = self._near(self.landmarks) + _JITTER * np.eye(len(self.landmarks))
         self.whitening = laplace.inverse_of_lower(linalg.cholesky(gram, lower=True)).T
+
+    def __call__(self, ramps: arb.Array) -> arb.Array:
+        return np.asarray(self.similarities(ramps) @ self.whitening)
 
     def similarities(self, ramps: arb.Array) -> arb.Array:
         """The kernel between each row and each landmark."""
@@ -105,6 +116,19 @@ class Kernel:
         return np.asarray(np.exp(exponents, out=exponents))
 
 
+def _far_apart(points: arb.Array) -> arb.Array:
+    """Farthest-point sampling, with distances shrunk at random so that dense places get more."""
+    shrinkages = np.random.default_rng(0).random((min(_LANDMARKS, len(points)), len(points))) ** 2
+    lengths = (points**2).sum(axis=1)
+    distances, chosen = np.full(len(points), 4 * lengths.max()), []
+    for shrinkage in shrinkages:
+        chosen.append(farthest := (distances * shrinkage).argmax())
+        distances = np.minimum(
+            distances, lengths + lengths[farthest] - 2 * (points @ points[farthest])
+        )
+    return np.asarray(points[chosen])
+
+
 class Posterior:
     """A fit in two stages: an additive model finds the columns that matter to the kernel."""
 
@@ -113,14 +137,16 @@ class Posterior:
         self.group, self.column = additive.group, additive.column
         self.group_variances = additive.group_variances
         self.relevances = np.ones(rows.shape[1] + 1)
-        self.labelled = additive(rows)
+        self.labelled = additive.columns.apply(additive, rows)
         found = self._learn(np.zeros(len(self.group)), _ADDITIVE_UPDATES)
 
-        self.kernel = Kernel(additive, found, self.prior)
+        errors = np.abs(labels - special.expit(self.labelled @ found.weights))
+        surprising = rows[np.argsort(-errors, kind="stable")[:_SURPRISING]]
+        self.kernel = Kernel(additive, found, self.prior, surprising)
         more = len(self.kernel.landmarks)
         self.group = np.append(self.group, np.full(more, _KERNEL))
         self.column = np.append(self.column, np.full(more, rows.shape[1]))
-        self.labelled = np.hstack([self.labelled, self._kernel_features(rows)])
+        self.labelled = np.hstack([self.labelled, additive.columns.apply(self.kernel, rows)])
         self.weights = self._learn(
             np.append(found.weights, np.zeros(more)), _KERNEL_UPDATES
         ).weights
@@ -130,29 +156,27 @@ class Posterior:
         """The prior variance of each weight."""
         return np.asarray(self.group_variances[self.group] * self.relevances[self.column])
 
+    def covariance(self) -> arb.Array:
+        return laplace.covariance(self.labelled, self.weights, self.prior)
+
     def features(self, rows: arb.Array) -> arb.Array:
-        return np.hstack([self.additive(rows), self._kernel_features(rows)])
+        return self.additive.columns.apply(
+            lambda ramps: np.hstack([self.additive(ramps), self.kernel(ramps)]), rows
+        )
 
     def log_odds(self, rows: arb.Array) -> arb.Array:
         """The same as `features(rows) @ weights`, without building the features."""
         slopes = self.additive.slopes(self.weights[self.group != _KERNEL]).ravel()
         loads = self.kernel.whitening @ self.weights[self.group == _KERNEL]
 
-        def of_chunk(part: arb.Array) -> arb.Array:
-            ramps = self.additive.columns.ramps(part)
-            additive = ramps.reshape(len(part), len(slopes)) @ slopes
+        def of_chunk(ramps: arb.Array) -> arb.Array:
+            additive = ramps.reshape(len(ramps), len(slopes)) @ slopes
             return np.asarray(additive + self.kernel.similarities(ramps) @ loads)
 
-        return np.asarray(self.weights[0] + in_chunks(of_chunk, rows))
+        return np.asarray(self.weights[0] + self.additive.columns.apply(of_chunk, rows))
 
     def __call__(self, rows: arb.Array) -> arb.Array:
         return np.asarray(special.expit(self.log_odds(rows)))
-
-    def _kernel_features(self, rows: arb.Array) -> arb.Array:
-        near = in_chunks(
-            lambda part: self.kernel.similarities(self.additive.columns.ramps(part)), rows
-        )
-        return np.asarray(near @ self.kernel.whitening)
 
     def _learn(self, start: arb.Array, updates: int) -> laplace.Mode:
         """Raise the evidence by MacKay's updates, each variance shrunk towards its starting value.

@@ -12,7 +12,7 @@ _SAMPLE = 4096  # rows; enough for the quantiles and correlations of a pool of a
 # A column's functions are straight between its extremes and its quantiles at these normal scores.
 _KNOTS = special.ndtr([-np.inf, -2.3, -1.4, -0.65, 0, 0.65, 1.4, 2.3, np.inf])
 _CURVES = 3  # cosines for each numeric column; more did no better on development tables
-_ENTRIES_AT_ONCE = 2**15  # of a table, so that the arrays for one chunk of rows stay in cache
+_ENTRIES_AT_ONCE = 2**13  # of a table, so that the arrays for one chunk of rows stay in cache
 
 
 class Columns:
@@ -40,29 +40,24 @@ class Columns:
         self.slopes = np.divide(rises, widths, out=np.zeros(rises.shape), where=widths > 1e-300)
         self.centre = np.array([self.sample.clip(*ends).mean(0) for ends in pairwise(self.knots)])
 
-    def ramps(self, rows: arb.Array) -> arb.Array:
-        """Each value clipped to each segment, less its mean: (rows, segments, columns)."""
-        ramps = np.maximum(rows[:, None], self.knots[:-1])
-        np.minimum(ramps, self.knots[1:], out=ramps)
-        ramps -= self.centre
-        return np.asarray(ramps)
+    def apply(self, function: Callable[[arb.Array], arb.Array], rows: arb.Array) -> arb.Array:
+        """A function of the rows' *ramps*, computed for a few rows at a time.
+
+        A ramp is a value clipped to one segment, less its mean, so every piecewise linear function
+        is a weighted sum of ramps. They have the shape (rows, segments, columns).
+        """
+        step, parts = max(_ENTRIES_AT_ONCE // rows.shape[1], 1), []
+        for start in range(0, len(rows) or 1, step):
+            ramps = np.maximum(rows[start : start + step, None], self.knots[:-1])
+            np.minimum(ramps, self.knots[1:], out=ramps)
+            ramps -= self.centre
+            parts.append(function(ramps))
+        return np.concatenate(parts)
 
     def levels(self, rows: arb.Array) -> arb.Array:
-        return in_chunks(lambda part: along(self.ramps(part), self.slopes[0]), rows)
-
-    def curves(self, rows: arb.Array) -> arb.Array:
-        """Of every column, with the shape (rows, curves, columns)."""
-        return in_chunks(
-            lambda part: np.einsum("rsc,fsc->rfc", self.ramps(part), self.slopes[1:]), rows
-        )
+        return self.apply(lambda ramps: along(ramps, self.slopes[0]), rows)
 
 
 def along(ramps: arb.Array, slopes: arb.Array) -> arb.Array:
     """The value in each row and column of the functions with these slopes."""
     return np.asarray(np.einsum("rsc,sc->rc", ramps, slopes))
-
-
-def in_chunks(function: Callable[[arb.Array], arb.Array], rows: arb.Array) -> arb.Array:
-    """Apply a function of rows to a few at a time."""
-    step = max(_ENTRIES_AT_ONCE // rows.shape[1], 1)
-    return np.concatenate([function(rows[i : i + step]) for i in range(0, len(rows) or 1, step)])

@@ -57,11 +57,12 @@ def mode(features: arb.Array, labels: arb.Array, prior: arb.Array, start: arb.Ar
     return Mode(weights * scale, determined)
 
 
-def covariance_root(features: arb.Array, scores: arb.Array, prior: arb.Array) -> arb.Array:
-    """R such that R R' is the posterior covariance, given the labelled rows' fitted log odds."""
-    scale, chances = np.sqrt(prior), special.expit(scores)
+def covariance(features: arb.Array, weights: arb.Array, prior: arb.Array) -> arb.Array:
+    """The posterior covariance: the inverse of the loss's curvature at the mode `weights`."""
+    scale, chances = np.sqrt(prior), special.expit(features @ weights)
     rows = features * scale * np.sqrt(chances * (1 - chances))[:, None]
-    return np.asarray((inverse_of_lower(_cholesky_above_identity(rows.T @ rows)) * scale).T)
+    root = inverse_of_lower(_cholesky_above_identity(rows.T @ rows)) * scale
+    return np.asarray(root.T @ root)
 
 
 def inverse_of_lower(factor: arb.Array) -> arb.Array:

@@ -25,7 +25,6 @@ class Learning(arb.PoolPolicy):
         self.task, self.rng, self.learner = task, rng, learner
         self.seed = int(rng.integers(2**31))
         self.labels = np.full(len(task.features), _UNLABELLED)
-        self._model: Model | None = None
 
     @abstractmethod
     def choose(self, count: int, candidates: arb.Array) -> arb.Array:
@@ -43,7 +42,9 @@ class Learning(arb.PoolPolicy):
         indices, labels = self._rows(indices), np.asarray(labels)
         if labels.shape != indices.shape or not np.isin(labels, (0, 1)).all():
             raise arb.InputError("a pool policy must be told one label, 0 or 1, for each row")
-        self.labels[indices], self._model = labels, None
+        self.labels[indices] = labels
+        for stale in ("model", "posterior"):
+            vars(self).pop(stale, None)
 
     def score(self, features: arb.Array) -> arb.Array:
         return self.model(np.asarray(features, dtype=float))
@@ -53,22 +54,22 @@ class Learning(arb.PoolPolicy):
         """The rows told so far, in the pool's order, so that the order of telling is forgotten."""
         return np.flatnonzero(self.labels != _UNLABELLED)
 
-    @property
+    @cached_property
     def model(self) -> Model:
-        if self._model is None:
-            self._model = self.fit(self.labelled)
-        return self._model
+        return self.posterior if self.learner == DEFAULT else self.fit(self.labelled)
+
+    @cached_property
+    def posterior(self) -> Posterior:
+        """The default learner's model, whichever learner ranks the rows."""
+        rows = self.labelled
+        return Posterior(self._additive, self.task.features[rows], self.labels[rows])
 
     def fit(self, rows: arb.Array) -> Model:
         """The learner's model of these labelled rows."""
-        if self.learner == DEFAULT:
-            return self.posterior(rows)
         features, labels = self.task.features[rows], self.labels[rows]
+        if self.learner == DEFAULT:
+            return Posterior(self._additive, features, labels)
         return fit_classifier(self.learner, self._columns, features, labels, self.seed)
-
-    def posterior(self, rows: arb.Array) -> Posterior:
-        """The default learner's model of these labelled rows."""
-        return Posterior(self._additive, self.task.features[rows], self.labels[rows])
 
     def without_repeats(self, candidates: arb.Array, count: int) -> arb.Array:
         """The candidates in their order, less copies of earlier ones, unless `count` needs them."""

@@ -1,57 +1,89 @@
-"""pool-rank: Bayesian optimal design for a ranking."""
+"""pool-rank: Bayesian optimal design for a whole ranking. docs/pool-rank.md derives it."""
 
 import numpy as np
-from scipy import special
+from scipy import linalg, special
 
 import arb
-from arb_policies.pools import laplace
 from arb_policies.pools.bayes import Posterior
 from arb_policies.pools.policies import Learning
 
 _TARGETS = 1000  # random rows of the pool, which stand for all the rows to be ranked
-_SHORTLIST = 1500  # candidates that are weighed for one round of picks
-_ROUND = 400  # picks; a larger batch draws a new shortlist, so that its time stays linear
+_ROUND = 400  # picks; a larger batch screens the candidates again, so that its time stays linear
+_SCREENED = 3000  # random candidates whose gain is computed in a round
+_SPARE = 400  # the best of them are shortlisted: this many, and two more for each pick
+_LEAST_VARIANCE = 1e-12  # of a label, so that its inverse is finite
 
 
 class PoolRank(Learning):
     """Labels the rows that should most improve the whole ranking.
 
+    It takes the rows whose labels would most lower the posterior variance of all the scores.
+
     learner: the model that ranks the rows. They are always chosen by the default, bayes.
     """
 
     def choose(self, count: int, candidates: arb.Array) -> arb.Array:
-        pool, model = self.task.features, self.model if self.learner == "bayes" else None
-        model = model if isinstance(model, Posterior) else self.posterior(self.labelled)
-        root = laplace.covariance_root(model.labelled, model.labelled @ model.weights, model.prior)
-
-        def whitened(rows: arb.Array) -> tuple[arb.Array, arb.Array]:
-            features = model.features(pool[rows])
-            chances = special.expit(features @ model.weights)
-            return features @ root, chances * (1 - chances)
-
-        targets, information = whitened(self.rng.permutation(len(pool))[:_TARGETS])
-        targets *= information[:, None]
-        stakes, covariance = targets.T @ targets, np.eye(len(root))
+        pool = self.task.features
+        targets = self.rng.choice(len(pool), min(len(pool), _TARGETS), replace=False)
+        design = Design(self.posterior, pool[targets])
         left, chosen = self.without_repeats(candidates, count), []
         for start in range(0, count, _ROUND):
-            rows, information = whitened(left[:_SHORTLIST])
-            spread = rows @ covariance
-            gains, variances = ((spread @ stakes) * spread).sum(1), (spread * rows).sum(1)
-            free = np.ones(len(rows), bool)
-            for _ in range(min(_ROUND, count - start)):
-                steps = information / (1 + information * variances)
-                best = np.where(free, gains * steps, -np.inf).argmax()
-                free[best] = False
-                shift = covariance @ rows[best]
-                cost = stakes @ shift
-                moved = rows @ shift
-                gains += (
-                    steps[best]
-                    * moved
-                    * (steps[best] * (shift @ cost) * moved - 2 * (rows @ (covariance @ cost)))
-                )
-                variances -= steps[best] * moved**2
-                covariance -= np.outer(steps[best] * shift, shift)
-            chosen.append(left[:_SHORTLIST][~free])
-            left = np.append(left[_SHORTLIST:], left[:_SHORTLIST][free])
+            picks = design.pick(pool[left[:_SCREENED]], min(_ROUND, count - start))
+            chosen.append(left[picks])
+            left = np.roll(np.delete(left, picks), -_SCREENED)
         return np.concatenate(chosen)
+
+
+class Design:
+    """Greedy I-optimal design: lower the weighted posterior variance of the targets' log odds.
+
+    With posterior covariance S, that variance is trace(A S), where A is the weighted sum of f f'
+    over the targets' features f. A label at features f, with the variance v = p (1 - p), takes
+    v (S f)(S f)' / (1 + v f'S f) off S, whether it turns out 0 or 1.
+    """
+
+    def __init__(self, posterior: Posterior, targets: arb.Array) -> None:
+        self.posterior, self.covariance = posterior, posterior.covariance()
+        features = posterior.features(targets)
+        variances = np.einsum("rf,rf->r", features @ self.covariance, features)
+        # Swapping two rows costs the difference of their chances, which is about v times that of
+        # their log odds. So an error in the log odds matters little where v is small.
+        slopes = self._label_variances(features, variances)
+        # An error that all rows share reorders none of them.
+        features -= np.average(features, axis=0, weights=slopes**2)
+        features *= slopes[:, None]
+        self.stakes = features.T @ features  # A
+
+    def pick(self, rows: arb.Array, count: int) -> arb.Array:
+        """The places of the best rows, each chosen as if those before it had been labelled."""
+        features = self.posterior.features(rows)
+        shifts = features @ self.covariance
+        variances = np.einsum("rf,rf->r", shifts, features)  # f'S f
+        reach = np.einsum("rf,rf->r", shifts @ self.stakes, shifts)  # f'S A S f
+        noises = 1 / self._label_variances(features, variances)
+
+        shortlist = np.argsort(-reach / (noises + variances), kind="stable")[: _SPARE + 2 * count]
+        features, reach, noises, variances = (
+            x[shortlist] for x in (features, reach, noises, variances)
+        )
+        picks = []
+        for _ in range(count):
+            picks.append(best := (reach / (noises + variances)).argmax())
+            shift = self.covariance @ features[best] / np.sqrt(noises[best] + variances[best])
+            pull = self.stakes @ shift
+            moves = features @ shift
+            reach += moves * (moves * (shift @ pull) - 2 * (features @ (self.covariance @ pull)))
+            reach[best] = -np.inf
+            variances -= moves**2
+            self.covariance = linalg.blas.dger(
+                -1, shift, shift, a=self.covariance.T, overwrite_a=True
+            ).T
+        return shortlist[picks]
+
+    def _label_variances(self, features: arb.Array, variances: arb.Array) -> arb.Array:
+        """v at the posterior mean chance, by MacKay's approximation.
+
+        So a row that the model knows little about may be positive, however low its score.
+        """
+        log_odds = features @ self.posterior.weights / np.sqrt(1 + np.pi / 8 * variances)
+        return np.asarray(special.expit(log_odds) * special.expit(-log_odds)).clip(_LEAST_VARIANCE)

@@ -1,0 +1,94 @@
+"""The figures in docs/pool-rank.md.
+
+python benchmarks/scripts/pool_rank.py quality STORE    # savings and AUC, from a stored benchmark
+python benchmarks/scripts/pool_rank.py runs STORE       # the seconds of its runs
+python benchmarks/scripts/pool_rank.py speed            # one batch, and large pools
+
+Set OMP_NUM_THREADS=1 for the last, whose times are CPU seconds.
+"""
+
+import resource
+import sys
+import time
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+import arb
+from arb.simulation.encoding import encode
+
+TABLES = (
+    "bank-marketing credit-default htru2 online-shoppers polish-bankruptcy spambase thyroid wilt"
+)
+
+
+def quality(store):
+    results = arb.load(store)
+    savings = results.efficiency()
+    print(savings.round(2).to_string(), results.overall().round(3).to_string(), sep="\n\n")
+    curves = results.curves.query("budget >= 100")
+    means = curves.pivot_table("auc", "problem", "policy")
+    means.loc["mean"] = means.mean()
+    print("\nMean AUC from 100 labels on", means.round(4).T.to_string(), sep="\n")
+
+
+def runs(store):
+    print(arb.load(store).runs.pivot_table("seconds", "problem", "policy", "median").round(2))
+
+
+def seconds(action):
+    start = time.process_time()
+    action()
+    return time.process_time() - start
+
+
+def told(spec, features, labels, count):
+    """A new policy that knows `count` random labels, and the other rows."""
+    policy = arb.policy(spec, arb.PoolTask(features=features))
+    order = np.random.default_rng(0).permutation(len(labels))
+    policy.tell(order[:count], labels[order[:count]])
+    return policy, order[count:]
+
+
+def simulated(rows, columns):
+    rng = np.random.default_rng(0)
+    features = rng.normal(size=(rows, columns))
+    log_odds = features[:, 0] + np.abs(features[:, 1]) - 3
+    return features, (rng.random(rows) < special.expit(log_odds)).astype(int)
+
+
+def batch(spec, features, labels, known, count):
+    """The time to fit and to choose one batch."""
+    policy, candidates = told(spec, features, labels, known)
+    return seconds(lambda: policy.ask(count, candidates))
+
+
+def speed():
+    badge = "skactiveml:strategy=Badge"
+    specs = {
+        "pool-rank": "pool-rank",
+        "Badge": badge,
+        "on all rows": f"{badge},max_candidates=none",
+    }
+    times = {}
+    for name in TABLES.split():
+        problem = arb.problem(f"pool:name={name}")
+        pool = encode(problem.rows).features, np.asarray(problem.labels)
+        times[name] = {
+            label: min(batch(spec, *pool, 300, 200) for _ in range(2))
+            for label, spec in specs.items()
+        }
+    print("200 rows after 300 labels", pd.DataFrame(times).T.round(2), sep="\n")
+
+    million = batch("pool-rank", *simulated(10**6, 50), 1000, 200)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    print(f"200 rows from 1,000,000 by 50: {million:.1f} s, and {peak:.1f} GB at the peak")
+
+    features, labels = simulated(300_000, 120)
+    policy, _ = told("pool-rank", features, labels, 1000)
+    print(f"fit, and score 300,000 by 120: {seconds(lambda: policy.score(features)):.1f} s")
+
+
+if __name__ == "__main__":
+    {"quality": quality, "runs": runs, "speed": speed}[sys.argv[1]](*sys.argv[2:])

@@ -1,0 +1,126 @@
+"""The default learner and pool-rank's choice, against direct calculations and random rows."""
+
+import numpy as np
+import pytest
+from scipy import special, stats
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+
+import arb
+from arb_policies.pools import laplace
+from arb_policies.pools.columns import Columns
+from arb_policies.pools.pool_rank import Design
+
+
+def pool(log_odds, rows=2000, columns=5, seed=0):
+    rng = np.random.default_rng(seed)
+    features = rng.normal(size=(rows, columns))
+    chances = special.expit(log_odds(*features.T))
+    return features, (rng.random(rows) < chances).astype(int), chances
+
+
+def told(features, labels, count, name="pool-rank"):
+    policy = arb.policy(name, arb.PoolTask(features=features))
+    policy.tell(np.arange(count), labels[:count])
+    return policy
+
+
+@pytest.mark.parametrize("rows", [8, 200])
+def test_the_mode_is_that_of_ridge_logistic_regression(rows, monkeypatch):
+    monkeypatch.setattr(laplace, "_TOLERANCE", 1e-14)
+    x, y, _ = pool(lambda a, b, *_: a - b, rows, columns=12)
+    prior = np.linspace(0.1, 3, 12)
+    found = laplace.mode(x, y, prior, np.full(12, 5.0))
+    other = LogisticRegression(fit_intercept=False, tol=1e-10).fit(x * np.sqrt(prior), y)
+    assert found.weights == pytest.approx(other.coef_[0] * np.sqrt(prior), abs=1e-5)
+
+    p = special.expit(x @ found.weights)
+    covariance = np.linalg.inv(x.T * (p * (1 - p)) @ x + np.diag(1 / prior))
+    assert laplace.covariance(x, found.weights, prior) == pytest.approx(covariance)
+    assert found.determined == pytest.approx(1 - np.diag(covariance) / prior, abs=1e-5)
+
+
+def test_levels_are_about_normal_scores_whatever_the_units():
+    z = np.random.default_rng(0).normal(size=3000)
+    x = np.column_stack([z, 1e9 + 1e3 * z, np.exp(z), 7.0 * (z > 1)])
+    levels = Columns(arb.PoolTask(features=x), np.random.default_rng(0)).levels(x)
+    assert np.abs(levels[:, :3] - stats.zscore(z)[:, None]).mean(axis=0).max() < 0.07
+    assert levels[:, 3] == pytest.approx((z > 1) - (z > 1).mean())
+
+
+def test_the_quick_score_is_the_weighted_sum_of_the_features():
+    x, y, _ = pool(lambda a, b, *_: a * b + a)
+    x[:, 2], x[:, 3] = x[:, 2] > 0, x[:, 0] + 0.2 * x[:, 3]
+    posterior = told(x, y, 300).posterior
+    assert posterior.log_odds(x) == pytest.approx(posterior.features(x) @ posterior.weights)
+
+
+@pytest.mark.parametrize(
+    "log_odds",
+    [
+        pytest.param(lambda a, b, *_: 1.5 * a - b, id="a plane"),
+        pytest.param(lambda a, *_: 3 * np.abs(a) - 3, id="a curve"),
+        pytest.param(lambda a, b, *_: 3 * a * b, id="an interaction"),
+    ],
+)
+def test_the_default_learner_nears_the_best_auc(log_odds):
+    x, y, chances = pool(log_odds)
+    scores = told(x, y, 500).score(x[500:])
+    assert roc_auc_score(y[500:], scores) > roc_auc_score(y[500:], chances[500:]) - 0.05
+
+
+def test_a_table_too_wide_for_curves_is_still_learnt():
+    x, y, _ = pool(lambda a, *_: 4 * a, rows=500, columns=160)
+    policy = told(x, y, 200)
+    assert roc_auc_score(y[200:], policy.score(x[200:])) > 0.85
+    assert len(set(policy.ask(20, np.arange(200, 500)))) == 20
+
+
+def test_each_pick_lowers_the_variance_most():
+    x, y, _ = pool(lambda a, b, *_: a + b - 1, rows=300, columns=2)
+    posterior = told(x, y, 50).posterior
+    design, features = Design(posterior, x), posterior.features(x[50:90])
+    precision = np.linalg.inv(posterior.covariance())
+    variances = np.diag(features @ np.linalg.solve(precision, features.T))
+    p = special.expit(features @ posterior.weights / np.sqrt(1 + np.pi * variances / 8))
+    gains = {row: p[row] * (1 - p[row]) * np.outer(f, f) for row, f in enumerate(features)}
+    for pick in design.pick(x[50:90], 6):
+        left = {
+            row: np.trace(np.linalg.solve(precision + g, design.stakes)) for row, g in gains.items()
+        }
+        assert pick == min(left, key=left.get)
+        precision += gains.pop(pick)
+
+
+def test_a_batch_of_several_rounds_repeats_no_row():
+    x, y, _ = pool(lambda a, *_: a, rows=1000, columns=2)
+    rows = told(x, y, 50).ask(900, np.arange(50, 1000))
+    assert len(set(rows)) == 900 and rows.min() >= 50
+
+
+def test_chosen_rows_beat_twice_as_many_random_ones():
+    def shortfall(name, batches, seed):
+        x, y, chances = pool(lambda a, b, c, *_: 2 * a + b * b + c - 7, seed=seed)
+        policy, free = arb.policy(name, arb.PoolTask(features=x), seed=seed), np.arange(len(x))
+        for count in batches:
+            rows = policy.ask(count, free)
+            policy.tell(rows, y[rows])
+            free = np.setdiff1d(free, rows)
+        return arb.roc(chances, chances).auc - arb.roc(chances, policy.score(x)).auc
+
+    chosen = np.mean([shortfall("pool-rank", [20, 20, 30, 30], seed) for seed in range(5)])
+    assert chosen < np.mean([shortfall("pool-random", [200], seed) for seed in range(5)])
+
+
+@pytest.mark.parametrize(
+    ("learner", "cause"),
+    [
+        ("tree", "use bayes, logistic, forest, boosting"),
+        ("sklearn.svm.Absent", "cannot be imported"),
+        ("sklearn.svm.LinearSVR", "predict_proba or decision_function"),
+        ("3", "cannot be set up"),
+    ],
+)
+def test_an_unusable_learner_is_refused_before_any_run(learner, cause):
+    with pytest.raises(arb.InputError, match=cause):
+        arb.bench(f"pool-rank:learner={learner}", "pool:name=wilt", dry_run=True)
