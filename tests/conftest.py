@@ -148,6 +148,27 @@ def same_results():
     return check
 
 
+def _entry(name, higher_is_better=False):
+    learner = name.partition("learner=")[2]
+    known = {"params": {"learner": learner} if learner else {}, "code": {}, "versions": {}}
+    return Entry(name=name, spec=name, identity=name, higher_is_better=higher_is_better, **known)
+
+
+def _results(records, settings, metrics, on_pools=False):
+    manifest = Manifest(
+        settings=settings,
+        policies=[_entry(name) for name in dict.fromkeys(policy for _, policy in records)],
+        problems=[_entry(name) for name in dict.fromkeys(problem for problem, _ in records)],
+        metrics=metrics,
+        series=[(policy, problem, problem + policy) for problem, policy in records],
+        notes=[],
+        on_pools=on_pools,
+        **dict.fromkeys(["suite", "harness", "command"], ""),
+    )
+    by_series = {"".join(key): dict(enumerate(runs)) for key, runs in records.items()}
+    return arb.Results(Benchmark(manifest, by_series, {}))
+
+
 @pytest.fixture(scope="session")
 def invented():
     """From {(problem, policy): regrets or AUCs by run and checkpoint}. NaN fails a run."""
@@ -155,37 +176,45 @@ def invented():
     def make(regrets, budgets=(100,), on_pools=False, **settings):
         primary = "auc" if on_pools else "regret"
 
-        def entry(name, higher_is_better=False):
-            learner = name.partition("learner=")[2]
-            known = {"params": {"learner": learner} if learner else {}, "code": {}, "versions": {}}
-            return Entry(
-                name=name, spec=name, identity=name, higher_is_better=higher_is_better, **known
-            )
-
-        def entries(names):
-            return list(map(entry, dict.fromkeys(names)))
-
         def record(curve):
             if np.isnan(curve).any():
                 return Record("error", error="it broke", finished="2000-01-01")
             columns = {"budget": budgets, "labels": budgets, primary: curve, "gain": curve}
+            columns["diag.active_cells"] = budgets
             final = dict.fromkeys([primary, "gain"], curve[-1])
             return Record(
                 "budget", budgets[-1], 0.01, final, json.dumps(columns), finished="2000-01-01"
             )
 
         tables = {key: np.reshape(x, (-1, len(budgets))).tolist() for key, x in regrets.items()}
-        manifest = Manifest(
-            settings=Settings(budget=budgets[-1], runs=max(map(len, tables.values())), **settings),
-            policies=entries(policy for _, policy in tables),
-            problems=entries(problem for problem, _ in tables),
-            metrics=[entry(primary, on_pools), entry("gain", higher_is_better=True)],
-            on_pools=on_pools,
-            series=[(policy, problem, problem + policy) for problem, policy in tables],
-            notes=[],
-            **dict.fromkeys(["suite", "harness", "command"], ""),
-        )
-        records = {"".join(key): dict(enumerate(map(record, x))) for key, x in tables.items()}
-        return arb.Results(Benchmark(manifest, records, {}))
+        records = {key: list(map(record, runs)) for key, runs in tables.items()}
+        chosen = Settings(budget=budgets[-1], runs=max(map(len, tables.values())), **settings)
+        metrics = [_entry(primary, on_pools), _entry("gain", higher_is_better=True)]
+        return _results(records, chosen, metrics, on_pools)
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def audited():
+    """Results of the confidence regime, from {(problem, policy): (labels at the stop, misses)}."""
+
+    def make(stops, runs=72):
+        budgets = [10**power for power in range(1, 13)]
+
+        def record(labels, missed):
+            final = 0.2 if missed else 0.01
+            regrets = [final if budget >= labels else 0.3 for budget in budgets]
+            spent = [min(budget, labels) for budget in budgets]
+            curve = json.dumps({"budget": budgets, "labels": spent, "regret": regrets})
+            metrics = {"regret": final, "complexity": 100, "within_assumptions": 1}
+            return Record("stopped", labels, 0.01, metrics, curve, finished="2000-01-01")
+
+        records = {
+            key: [record(labels + run, run < misses) for run in range(runs)]
+            for key, (labels, misses) in stops.items()
+        }
+        settings = Settings(regime="confidence", budget=10**12, epsilon=0.1, runs=runs)
+        return _results(records, settings, [_entry("regret")])
 
     return make

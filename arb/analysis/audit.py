@@ -14,35 +14,29 @@ COLUMNS = [
     *("miss_rate", "miss_low", "miss_high", "verdict", "outside_assumptions"),
 ]
 # However soon it stops, a policy ranks below all those of a lower tier.
-SOUND, CENSORED, BROKEN = range(3)
+SOUND, CENSORED, DOUBTED, BROKEN = range(4)
+VERDICTS = ("kept", "open", "broken")  # from best to worst
 
 
 def summary(runs: pd.DataFrame, settings: Settings) -> dict[str, Any]:
     """`runs` are those that finished. One that did not stop counts as stopping later than any."""
-    stopped, missed = (runs["status"] == "stopped").to_numpy(), misses(runs, settings)
+    stopped = (runs["status"] == "stopped").to_numpy()
     spent = runs["labels"].to_numpy(float)
     labels = np.where(stopped, spent, np.inf)
     median = np.median(labels) if len(runs) else math.nan
     known = math.isfinite(median)
     per_complexity = labels / np.where(stopped, runs["complexity"].clip(lower=1e-300), 1)
-
-    # Runs that were cut short, or never finished, might have missed or not.
-    unknown = settings.runs - stopped.sum()
-    low = statistics.binomial_interval(missed, settings.runs)[0]
-    high = statistics.binomial_interval(missed + unknown, settings.runs)[1]
-    verdict = "kept" if high <= settings.delta else "open"
-    if tier(runs, settings) == BROKEN:
-        verdict = "broken"
+    low, high = _miss_interval(runs, settings)
     return {
         "labels": median if known else runs["labels"].median(),
         "labels_low": statistics.median_interval(spent)[0],
         "labels_high": statistics.median_interval(labels)[1],
         "censored": int((~stopped).sum()),
         "labels_per_complexity": np.median(per_complexity) if known else math.nan,
-        "miss_rate": missed / settings.runs,
+        "miss_rate": misses(runs, settings) / settings.runs,
         "miss_low": low,
         "miss_high": high,
-        "verdict": verdict,
+        "verdict": verdict(runs, settings),
         "outside_assumptions": int((runs["within_assumptions"] == 0).sum()),
     }
 
@@ -53,7 +47,23 @@ def misses(runs: pd.DataFrame, settings: Settings) -> int:
     return int((stopped["regret"] > settings.epsilon).sum()) if len(stopped) else 0
 
 
-def tier(runs: pd.DataFrame, settings: Settings) -> int:
+def verdict(runs: pd.DataFrame, settings: Settings) -> str:
     if statistics.breaks_promise(misses(runs, settings), settings.runs, settings.delta):
+        return "broken"
+    return "kept" if _miss_interval(runs, settings)[1] <= settings.delta else "open"
+
+
+def tier(runs: pd.DataFrame, settings: Settings) -> int:
+    found = verdict(runs, settings)
+    if found == "broken":
         return BROKEN
+    if found == "open" and misses(runs, settings):
+        return DOUBTED
     return SOUND if (runs["status"] == "stopped").all() else CENSORED
+
+
+def _miss_interval(runs: pd.DataFrame, settings: Settings) -> tuple[float, float]:
+    """Runs that were cut short, or never finished, might have missed or not."""
+    missed, unknown = misses(runs, settings), settings.runs - (runs["status"] == "stopped").sum()
+    low = statistics.binomial_interval(missed, settings.runs)[0]
+    return low, statistics.binomial_interval(missed + unknown, settings.runs)[1]

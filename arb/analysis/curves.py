@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from arb.analysis.statistics import mean_interval
+from arb.analysis.statistics import clipped_mean_interval
 from arb.contracts.records import Entry
 from arb.maths.arrays import Array
 
@@ -33,7 +33,7 @@ def bands(curves: pd.DataFrame, column: str) -> pd.DataFrame:
         known = np.isfinite(values).all(axis=0)
         budgets, values = budgets[known], values[:, known]
         if known.any():
-            numbers = zip(budgets, values.mean(axis=0), *mean_interval(values), strict=True)
+            numbers = zip(budgets, values.mean(axis=0), *clipped_mean_interval(values), strict=True)
             rows += [(problem, policy, *point, len(values)) for point in numbers]
     return pd.DataFrame(rows, columns=["problem", "policy", "budget", "mean", "low", "high", "n"])
 

@@ -42,6 +42,7 @@ def curves(manifest: Manifest, records: Records) -> pd.DataFrame:
             lengths.append(len(curve["budget"]))
             for name, values in curve.items():
                 column = columns.setdefault(name, [])
+                # A diagnostic that earlier runs did not record is missing for them.
                 column += [float("nan")] * (filled - len(column)) + values
     heads = pd.DataFrame(keys, columns=_KEYS)
     heads = heads.loc[heads.index.repeat(lengths)].reset_index(drop=True)

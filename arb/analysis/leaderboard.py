@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from arb.analysis import audit, statistics
-from arb.contracts.kinds import CUBE, POOL
 from arb.contracts.records import Entry, Settings
 from arb.maths.arrays import Array
 
@@ -71,6 +70,18 @@ class Snapshot:
             for problem, policies in self.losses.items()
         }
 
+    def order(self, problem: str) -> dict[str, tuple[int, float]]:
+        """By policy, what rows are sorted by: the tier, and then the figure that is shown."""
+
+        def shown(runs: pd.DataFrame) -> float:
+            if self.by_labels:
+                return float(runs["labels"].median())
+            mean = float(runs[self.metric.name].mean())
+            return -mean if self.metric.higher_is_better else mean
+
+        tiers = self.tiers[problem]
+        return {name: (tier, shown(self.series[problem, name])) for name, tier in tiers.items()}
+
 
 def leaderboard(at: Snapshot) -> pd.DataFrame:
     rows = []
@@ -87,7 +98,7 @@ def leaderboard(at: Snapshot) -> pd.DataFrame:
                 "failed": counts["failed"],
                 "missing": counts["missing"] + counts["unsupported"],
             }
-        ranks = statistics.ranks(at.losses[str(problem)], at.tiers[str(problem)])
+        ranks = statistics.ranks(at.losses[str(problem)], at.order(str(problem)))
         rows += [standings.pop(policy) | {"rank": rank} for policy, rank in ranks.items()]
         rows += standings.values()
     columns = _COLUMNS + audit.COLUMNS if at.by_labels else _COLUMNS
@@ -98,7 +109,7 @@ def paired_tests(at: Snapshot) -> pd.DataFrame:
     """For each problem, every two ranked policies, the better first."""
     rows, measure = [], "labels" if at.by_labels else at.metric.name
     for problem, losses in at.losses.items():
-        policies = sorted(losses, key=lambda name: (at.tiers[problem][name], losses[name].mean()))
+        policies = sorted(losses, key=at.order(problem).__getitem__)
         means = [at.series[problem, policy][measure].mean() for policy in policies]
         p_values = statistics.pairwise_p_values([losses[policy] for policy in policies])
         rows += [
@@ -111,8 +122,7 @@ def paired_tests(at: Snapshot) -> pd.DataFrame:
 
 def _summary(runs: pd.DataFrame, at: Snapshot) -> dict[str, Any]:
     values = runs[at.metric.name]
-    interval = np.array(statistics.mean_interval(values.to_numpy(float)))
-    low, high = interval.clip(0, 1) if at.metric.spec in (CUBE.primary, POOL.primary) else interval
+    low, high = statistics.clipped_mean_interval(values.to_numpy(float))
     return {
         "metric": at.metric.name,
         "budget": at.budget,

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,8 @@ FLOOR = 5e-4
 FIRST_SCORED_BUDGET = 100  # before it, a ranking is mostly luck
 
 _COLUMNS = ["policy", "rank", "score", "low", "high", "problems", "failed", "missing", "seconds"]
-_AUDIT_COLUMNS = {"censored": audit.CENSORED, "broken": audit.BROKEN}  # counts of problems
+# How many problems a policy is in each of the lower tiers on.
+_TIER_COLUMNS = {"censored": audit.CENSORED, "broken": audit.BROKEN, "doubted": audit.DOUBTED}
 
 
 def scored_budgets(checkpoints: Array) -> Array:
@@ -30,7 +31,7 @@ def scored_budgets(checkpoints: Array) -> Array:
 
 def overall(at: Snapshot, curves: Mapping[tuple[str, str], Curves], budgets: Array) -> pd.DataFrame:
     """The geometric mean, over problems and `budgets`, of mean loss; or of labels at the stop."""
-    rows, losses, worst_tier = {}, {}, {}
+    rows, losses, order = {}, {}, {}
     seconds = at.runs.groupby("policy")["seconds"].mean()
     for name, planned in at.plan.groupby("policy", sort=False):
         policy, tables = str(name), {}
@@ -41,25 +42,33 @@ def overall(at: Snapshot, curves: Mapping[tuple[str, str], Curves], budgets: Arr
             elif np.isin(budgets, checkpoints).all():
                 tables[problem] = values[:, np.isin(checkpoints, budgets)]
         tiers = [at.tiers[problem][policy] for problem in tables]
-        rows[policy] = {name: tiers.count(tier) for name, tier in _AUDIT_COLUMNS.items()} | {
+        rows[policy] = {name: tiers.count(tier) for name, tier in _TIER_COLUMNS.items()} | {
             "policy": policy,
             "problems": len(tables),
             "failed": planned["failed"].sum(),
             "missing": (planned["missing"] + planned["unsupported"]).sum(),
             "seconds": seconds.get(policy, math.nan),
         }
+        if at.by_labels:
+            rows[policy]["verdict"] = _worst_verdict(at, policy)
         if len(tables) == len(at.losses):
-            worst_tier[policy] = max(tiers)
             score, low, high, losses[policy] = geometric_mean(tables)
+            order[policy] = max(tiers), score
             rows[policy] |= {
                 "score": score,
                 "low": low,
                 "high": high if at.by_labels else min(high, 1),
             }
-    ranks = statistics.ranks(losses, worst_tier)
+    ranks = statistics.ranks(losses, order)
     ranked = [rows.pop(policy) | {"rank": rank} for policy, rank in ranks.items()]
-    columns = [*_COLUMNS, *_AUDIT_COLUMNS] if at.by_labels else _COLUMNS
+    columns = [*_COLUMNS, *_TIER_COLUMNS, "verdict"] if at.by_labels else _COLUMNS
     return pd.DataFrame([*ranked, *rows.values()], columns=columns).astype({"rank": "Int64"})
+
+
+def _worst_verdict(at: Snapshot, policy: str) -> str:
+    no_runs = at.runs.iloc[:0]
+    by_problem = (at.series.get((problem, policy), no_runs) for problem in at.losses)
+    return max((audit.verdict(runs, at.settings) for runs in by_problem), key=audit.VERDICTS.index)
 
 
 def geometric_mean(tables: Mapping[str, Array]) -> tuple[float, float, float, Array]:
@@ -89,10 +98,10 @@ def geometric_mean(tables: Mapping[str, Array]) -> tuple[float, float, float, Ar
     return score, low, high, np.column_stack(contributions)
 
 
-def pairwise(at: Snapshot) -> pd.DataFrame:
+def pairwise(at: Snapshot, among: Iterable[str] | None = None) -> pd.DataFrame:
     """The probability that a policy beats a rival on the same instance of a random problem."""
-    by_problem = at.losses.values()
-    policies = [p for p in at.plan["policy"].unique() if all(p in losses for losses in by_problem)]
+    among = at.plan["policy"].unique() if among is None else among
+    policies = [p for p in among if all(p in losses for losses in at.losses.values())]
     pairs = list(itertools.permutations(policies, 2))
     columns = ["policy", "rival", "probability", "low", "high"]
     if not pairs:
@@ -104,7 +113,8 @@ def pairwise(at: Snapshot) -> pd.DataFrame:
         wins = statistics.in_blocks((np.sign(np.column_stack(leads)) + 1) / 2)
         observed.append(wins.mean(axis=0))
         resampled += statistics.resampling_weights(len(wins), problem) @ wins / len(at.losses)
-    # Resampling a clean sweep shows no variation, so the exact binomial limit is kept as well.
+    # If one policy always wins, so it does in every resample. The interval is therefore never
+    # narrower than the exact binomial one for winning every time.
     sweep = (statistics.ALPHA / 2) ** (1 / (at.settings.runs * len(at.losses)))
     rows = []
     for pair, probability, shares in zip(pairs, np.mean(observed, 0), resampled.T, strict=True):

@@ -29,7 +29,7 @@ def resampling_weights(runs: int, stratum: str = "") -> Array:
 
 
 def in_blocks(values: Array) -> Array:
-    """So many runs that resampling them would be slow, as the means of equal blocks of runs."""
+    """Past 1,000 runs, the means of equal blocks of runs, which are quicker to resample."""
     size = math.ceil(len(values) / _MOST_ROWS)
     if size == 1:
         return values
@@ -49,6 +49,19 @@ def mean_interval(values: Array) -> tuple[Array, Array]:
     return studentised(mean, values.std(axis=0, ddof=1) / math.sqrt(runs), shifts, errors, runs)
 
 
+def clipped_mean_interval(values: Array) -> tuple[Array, Array]:
+    """`mean_interval`, kept from reaching below 0 where no value does, and likewise above 1.
+
+    Most metrics are shares or gaps, for which an end outside that range would be nonsense.
+    """
+    if not values.size:
+        return mean_interval(values)
+    least = 0 if values.min() >= 0 else -np.inf
+    most = 1 if least == 0 and values.max() <= 1 else np.inf
+    low, high = mean_interval(values)
+    return low.clip(least, most), high.clip(least, most)
+
+
 def studentised(
     estimate: Array, error: Array, shifts: Array, errors: Array, runs: int
 ) -> tuple[Array, Array]:
@@ -57,7 +70,7 @@ def studentised(
     Student's interval stands in where the resamples are degenerate: with few runs, or with
     nearly all of them equal.
     """
-    usable = errors > 1e-6 * error
+    usable = errors > 1e-6 * error  # a resample of equal runs has no error to divide by
     pivots = np.where(usable, shifts / np.where(usable, errors, 1), np.nan)
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # all unusable
         quantiles = (np.quantile if usable.all() else np.nanquantile)(pivots, _TAILS, axis=0)
@@ -73,6 +86,7 @@ def percentile_interval(lows: Array, highs: Array, runs: int) -> tuple[float, fl
     """From resampled lower and upper bounds, with the tails widened to make up for few runs."""
     if runs < 2:
         return math.nan, math.nan
+    # Hesterberg's expanded percentile interval: the normal tail that Student's quantile cuts off.
     tail = special.ndtr(special.stdtrit(runs - 1, ALPHA / 2) * math.sqrt(runs / (runs - 1)))
     low, high = (
         np.quantile(lows, tail, method="lower"),
@@ -81,17 +95,20 @@ def percentile_interval(lows: Array, highs: Array, runs: int) -> tuple[float, fl
     return float(low), float(high)
 
 
-def paired_p_value(differences: Array) -> float:
-    """The two-sided p-value of Student's paired test.
+def paired_p_values(differences: Array) -> Array:
+    """Two-sided p-values of Student's paired test, from differences by pair of policies and run.
 
-    With a column for each problem, it tests the mean of all, with the degrees of freedom of one.
+    With a third axis of problems, it tests the mean of all, with the degrees of freedom of one.
     """
-    runs = len(differences)
-    if runs < 2 or not differences.any():
-        return 1.0
-    variances = np.atleast_1d(differences.var(axis=0, ddof=1))
-    error = math.sqrt(variances.sum() / runs) / len(variances)
-    return float(2 * special.stdtr(runs - 1, -abs(differences.mean()) / error)) if error else 0.0
+    pairs, runs = differences.shape[:2]
+    if runs < 2:
+        return np.ones(pairs)
+    differences = differences.reshape(pairs, runs, -1)
+    means, problems = np.abs(differences.mean(axis=(1, 2))), differences.shape[2]
+    errors = np.sqrt(differences.var(axis=1, ddof=1).sum(axis=1) / runs) / problems
+    # Without any spread, a difference is certain, and no difference is none.
+    t = np.divide(means, errors, out=np.where(means > 0, np.inf, 0), where=errors > 0)
+    return np.asarray(2 * special.stdtr(runs - 1, -t))
 
 
 def holm(p_values: Array) -> Array:
@@ -103,23 +120,27 @@ def holm(p_values: Array) -> Array:
 
 def pairwise_p_values(losses: list[Array]) -> Array:
     """Holm-adjusted p-values for every two policies' losses on shared runs."""
-    first, second = np.triu_indices(len(losses), 1)
-    raw = [paired_p_value(losses[i] - losses[j]) for i, j in zip(first, second, strict=True)]
     p_values = np.ones((len(losses), len(losses)))
-    p_values[first, second] = p_values[second, first] = holm(np.array(raw))
+    if len(losses) > 1:
+        stacked, (first, second) = np.array(losses), np.triu_indices(len(losses), 1)
+        raw = [paired_p_values(own - stacked[place + 1 :]) for place, own in enumerate(losses[:-1])]
+        p_values[first, second] = p_values[second, first] = holm(np.concatenate(raw))
     return p_values
 
 
-def ranks(losses: dict[str, Array], tiers: dict[str, int]) -> dict[str, int]:
+def ranks(losses: dict[str, Array], order: dict[str, tuple[int, float]]) -> dict[str, int]:
     """For each policy, best first: 1 plus the number that are significantly better.
 
-    A policy of a lower tier counts as better, whatever its losses.
+    `order` has each policy's tier, and the mean that is shown for it. A policy of a lower tier
+    counts as better, whatever its losses. A noisy policy is hard to beat significantly, so no
+    policy ranks above one that comes before it.
     """
-    ordered = sorted(losses, key=lambda policy: (tiers[policy], losses[policy].mean()))
-    tier = np.array([tiers[policy] for policy in ordered])
+    ordered = sorted(losses, key=order.__getitem__)
+    tier = np.array([order[policy][0] for policy in ordered])
     differ = pairwise_p_values([losses[policy] for policy in ordered]) <= ALPHA
     differ |= tier[:, None] != tier
-    return {policy: 1 + int(differ[place, :place].sum()) for place, policy in enumerate(ordered)}
+    beaten_by = np.maximum.accumulate(np.tril(differ, -1).sum(axis=1))
+    return dict(zip(ordered, (1 + beaten_by).tolist(), strict=True))
 
 
 def binomial_interval(count: int, runs: int) -> tuple[float, float]:
@@ -132,6 +153,7 @@ def binomial_interval(count: int, runs: int) -> tuple[float, float]:
 def median_interval(values: Array) -> tuple[float, float]:
     """Order statistics that hold the median with probability 95%. It takes six values."""
     runs = len(values)
+    # The sign test: how far in from each end an order statistic may lie.
     outer = int((special.bdtr(np.arange(runs), runs, 0.5) <= ALPHA / 2).sum())
     low, high = np.sort(values)[[outer - 1, -outer]] if outer else (math.nan, math.nan)
     return float(low), float(high)

@@ -1,5 +1,8 @@
 """Figures of results."""
 
+import contextlib
+import math
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
@@ -16,6 +19,7 @@ from arb.api.results import Results, analysis_of
 from arb.contracts.records import FINISHED
 from arb.errors import InputError, unknown
 from arb.render import figures, pictures
+from arb.render.figures import Frame
 from arb.render.palette import Look, looks
 
 Kind = Literal["curves", "ecdf", "stops", "roc", "scores", "labels"]
@@ -24,6 +28,7 @@ Drawing = Callable[[Axes], None]
 
 _PICTURES = {"roc": pictures.roc, "scores": pictures.scores, "labels": pictures.labels}
 _MOST_PANELS = 30
+_INCHES = (2, 40)  # the least that holds a panel, and the most that is quick to draw
 _REGRET_TARGETS = (0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001)
 _AUC_TARGETS = (0.6, 0.7, 0.8, 0.9, 0.95, 0.98)
 
@@ -74,17 +79,42 @@ def plot(
     return ax
 
 
-def figure(results: Results, kind: str, choices: Choices) -> Figure:
+def figure(results: Results, kind: str, choices: Choices, frame: Frame | None = None) -> Figure:
     """A panel for each problem; or, for the kind ``run``, for each picture of one run."""
     selection = _Selection(results, choices)
     drawings = selection.drawings(kind)
     if len(drawings) > _MOST_PANELS:
         raise InputError(f"a figure holds {_MOST_PANELS} problems at most; choose with --problem")
-    made = figures.panels(drawings, legend=kind in ("curves", "ecdf"))
+    made = figures.panels(drawings, kind in ("curves", "ecdf"), frame or Frame())
     if kind in ("run", *_PICTURES) and not selection.analysis.manifest.on_pools:
         title = f"{selection.policies[0]} on {selection.problems[0]}, run {choices.run}"
         made.suptitle(figures.literal(title, 40 * len(drawings)))
     return made
+
+
+def frame_from(size: str | None, xlim: str | None, ylim: str | None) -> Frame:
+    """From the command line's text."""
+    frame = Frame(
+        _pair("size", size, "6.5x4"),
+        _pair("xlim", xlim, "100,1e6"),
+        _pair("ylim", ylim, "0.001,0.3"),
+    )
+    if frame.size and not all(_INCHES[0] <= side <= _INCHES[1] for side in frame.size):
+        raise InputError("size is in inches, each from {} to {}, such as 6.5x4".format(*_INCHES))
+    for name, limits in (("xlim", frame.x_limits), ("ylim", frame.y_limits)):
+        if limits and limits[0] >= limits[1]:
+            raise InputError(f"{name} must give the lower limit first")
+    return frame
+
+
+def _pair(name: str, text: str | None, example: str) -> tuple[float, float] | None:
+    if text is None:
+        return None
+    with contextlib.suppress(ValueError):
+        first, second = map(float, re.split(r"\s*[x,:]\s*|\s+", text.strip().lower()))
+        if math.isfinite(first) and math.isfinite(second):
+            return first, second
+    raise InputError(f"{name} must be two numbers, such as {example}, not {text!r}")
 
 
 class _Selection:

@@ -1,18 +1,22 @@
 """What ``arb leaderboard`` can show: each view as a frame, and as tables for people."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import pandas as pd
+from rich.console import RenderableType
 
 from arb.api.arguments import as_checkpoint
 from arb.api.results import Results, analysis_of
 from arb.errors import InputError
-from arb.render import views
+from arb.render import summary, views
+from arb.render.matrix import matrix
 from arb.render.tables import Table
 
 _CHOICES = {
     "problems": ("metrics", "budget", "reference"),
+    "matrix": ("metrics", "budget"),
     "overall": ("budget", "reference"),
     "pairwise": ("metrics", "budget"),
     "tests": ("metrics", "budget"),
@@ -66,8 +70,20 @@ class View:
         if self.metrics and len(self.metrics) > 1:
             raise InputError(f"--view {self.name} takes one metric")
         metric = self.metrics[0] if self.metrics else None
+        if self.name == "matrix":
+            frame = results.leaderboard(metric, self.budget)
+            best_first = results.overall(self.budget)["policy"]
+            policies = list(best_first[best_first.isin(frame["policy"])])
+            return Shown(frame, matrix(frame, manifest, policies))
         if self.name == "pairwise":
             frame = results.pairwise(metric, self.budget)
-            return Shown(frame, [views.pairwise(frame)])
+            return Shown(frame, [views.pairwise(frame, manifest)])
         frame = results.paired_tests(metric, self.budget)
         return Shown(frame, [views.paired_tests(frame)])
+
+
+def first_screen(results: Results, named: Collection[str], more: str) -> RenderableType:
+    """What ``arb bench`` prints for several problems. `named` are the policies asked for."""
+    frame, (table,) = View("overall").of(results)
+    manifest = analysis_of(results).manifest
+    return summary.for_terminal(frame, table, results.leaderboard(), manifest, named, more)

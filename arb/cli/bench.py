@@ -59,7 +59,7 @@ def bench(
     """Run policies beside baselines, and print the leaderboard."""
     from arb.api.bench import Options, execute, prepare
     from arb.api.views import View
-    from arb.cli.output import print_frame, print_view
+    from arb.cli.output import print_first_screen, print_frame, print_view
 
     options = {key: x for key, x in context.params.items() if key in Options.__annotations__}
     options |= {"baselines": not no_baselines, "metrics": metrics, "plugins": plugins}
@@ -75,5 +75,8 @@ def bench(
             say(note)
         print_frame(results.plan[["problem", "policy", "planned", "finished", "missing"]], style)
         return
-    print_view(results, View(), style, store)
+    if style == "table" and len(plan.manifest.problems) > 1:
+        print_first_screen(results, plan.named, store)
+    else:
+        print_view(results, View(), style, store)
     raise typer.Exit(1 if len(results.failures) else 0)

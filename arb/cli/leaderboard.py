@@ -4,7 +4,7 @@ import typer
 
 from arb.cli.options import DEFAULT_STORE, Benchmark, Format, Reference, Store, option
 
-Views = Literal["problems", "overall", "pairwise", "tests", "efficiency", "labels"]
+Views = Literal["problems", "matrix", "overall", "pairwise", "tests", "efficiency", "labels"]
 
 
 def leaderboard(
@@ -24,4 +24,5 @@ def leaderboard(
     from arb.api.views import View
     from arb.cli.output import print_view
 
-    print_view(load(store, benchmark), View(view, metrics, budget, reference, target), style)
+    chosen = View(view, metrics, budget, reference, target)
+    print_view(load(store, benchmark), chosen, style, store, benchmark)

@@ -6,7 +6,7 @@ import pandas as pd
 from rich.console import Group
 
 from arb.api.results import Results
-from arb.api.views import View
+from arb.api.views import View, first_screen
 from arb.cli.options import DEFAULT_STORE, say
 from arb.render import tables, terminal, views
 from arb.render.formats import WRITERS
@@ -31,30 +31,43 @@ def print_view(
     benchmark: int | None = None,
 ) -> None:
     frame, shown = view.of(results)
-    failures = views.failure_lines(results.failures)
     for note in results.notes:
         say(note)
     if style == "table":
         if view.name == "problems" and results.plan["policy"].nunique() > 1:
-            shown += (
-                View("overall", budget=view.budget, reference=view.reference).of(results).tables
-            )
+            overall = View("overall", budget=view.budget, reference=view.reference)
+            shown += overall.of(results).tables
         terminal.show(tables.for_terminal(shown))
-        if failures:
-            terminal.show(
-                Group("", terminal.plain("Failures", "bold red"), *map(terminal.plain, failures))
-            )
+    elif style in _FOR_PEOPLE:
+        print("\n".join(map(_FOR_PEOPLE[style], shown)), end="")
     else:
-        if style in _FOR_PEOPLE:
-            print("\n".join(map(_FOR_PEOPLE[style], shown)), end="")
-        else:
-            print_frame(frame, style)
-        for line in failures:
+        print_frame(frame, style)
+    _print_failures(results, style, _naming(store, benchmark))
+
+
+def print_first_screen(results: Results, named: list[str], store: str) -> None:
+    for note in results.notes:
+        say(note)
+    flags = _naming(store, None)
+    terminal.show(first_screen(results, named, shlex.join(["arb", "leaderboard", *flags])))
+    _print_failures(results, "table", flags)
+
+
+def _print_failures(results: Results, style: str, flags: list[str]) -> None:
+    if not (lines := views.failure_lines(results.failures)):
+        return
+    if style == "table":
+        terminal.show(
+            Group("", terminal.plain("Failures", "bold red"), *map(terminal.plain, lines))
+        )
+    else:
+        for line in lines:
             say(line, "failed")
-    if failures:
-        command = ["arb", "export", "--table", "failures"]
-        if store != DEFAULT_STORE:
-            command += ["--store", store]
-        if benchmark is not None:
-            command += ["--benchmark", str(benchmark)]
-        say(f"to debug, add --debug to arb bench; for tracebacks, run: {shlex.join(command)}")
+    command = shlex.join(["arb", "export", "--table", "failures", *flags])
+    say(f"to debug, add --debug to arb bench; for tracebacks, run: {command}")
+
+
+def _naming(store: str, benchmark: int | None) -> list[str]:
+    """The flags with which a suggested command finds the same benchmark."""
+    flags = [] if store == DEFAULT_STORE else ["--store", store]
+    return flags if benchmark is None else [*flags, "--benchmark", str(benchmark)]

@@ -19,6 +19,9 @@ def plot(
     ] = None,
     targets: Annotated[Names, option("VALUE", "For ecdf. May be repeated.", "--target")] = None,
     run: Annotated[int, typer.Option(metavar="N", help="Which run to replay.")] = 0,
+    size: Annotated[str | None, option("WxH", "In inches, such as 6.5x4.")] = None,
+    xlim: Annotated[str | None, option("LOW,HIGH", "The limits of the horizontal axis.")] = None,
+    ylim: Annotated[str | None, option("LOW,HIGH", "The limits of the vertical axis.")] = None,
     plugins: Plugins = None,
     store: Store = DEFAULT_STORE,
     benchmark: Benchmark = None,
@@ -29,7 +32,7 @@ def plot(
     the stop. run: one run, replayed; roc, scores and labels are its three panels. On pools, roc
     draws the policies' curves on the held-out rows.
     """
-    from arb.api.figures import Choices, figure
+    from arb.api.figures import Choices, figure, frame_from
     from arb.api.stores import load_for_output
     from arb.render import figures, files
 
@@ -42,9 +45,6 @@ def plot(
         run=run,
         plugins=plugins or [],
     )
-    files.write(
-        output,
-        figures.as_bytes(
-            figure(load_for_output(store, benchmark, output), kind, choices), file_kind
-        ),
-    )
+    frame = frame_from(size, xlim, ylim)
+    made = figure(load_for_output(store, benchmark, output), kind, choices, frame)
+    files.write(output, figures.as_bytes(made, file_kind, exact=size is not None))

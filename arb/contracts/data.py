@@ -69,7 +69,7 @@ class PoolTask:
             raise InputError("a pool's features must be finite numbers of the shape (n, k)")
         width = features.shape[1]
         names = tuple(self.feature_names) or tuple(f"x{place + 1}" for place in range(width))
-        flags = np.array(self.is_categorical if len(self.is_categorical) else [False] * width, bool)
+        flags = np.array(self.is_categorical if len(self.is_categorical) else np.zeros(width), bool)
         if len(names) != width or flags.shape != (width,):
             raise InputError(f"feature_names and is_categorical need {width} entries, one a column")
         features.flags.writeable = flags.flags.writeable = False

@@ -12,7 +12,6 @@ from matplotlib.figure import Figure
 from arb.api.arguments import Specs
 from arb.api.bench import execute, prepare
 from arb.api.results import Results, demand_success
-from arb.api.results import RunsFailed as RunsFailed
 from arb.render.text import printable
 
 

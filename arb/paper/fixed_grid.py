@@ -13,6 +13,7 @@ from arb.render.text import number
 from arb.simulation.truth import Truth
 
 _PROBLEM, _EPSILON = "plateau", 0.01
+_WASTE = 2  # a grid wastes labels if it takes this many times those of another
 _GRIDS = tuple(2**power for power in range(2, 12))
 
 
@@ -22,6 +23,7 @@ def fixed_grid(setup: Setup) -> Findings:
     policies = ["smooth-rank", *(f"active-rank:cells={k},as={name}" for name, k in grids.items())]
     board = setup.bench(policies, _PROBLEM, regime="confidence", epsilon=_EPSILON).leaderboard()
     board = board[COLUMNS].assign(cells=board["policy"].map(grids)).sort_values("cells")
+    # smooth-rank has no number of cells, so it is sorted last.
     fixed, smooth = board.iloc[:-1].set_index("cells", drop=False), board.iloc[-1]
 
     broken = fixed.loc[fixed["verdict"] == "broken", "cells"].astype(int).tolist()
@@ -35,7 +37,7 @@ def fixed_grid(setup: Setup) -> Findings:
         ),
         Claim(
             "A fine grid wastes labels, against the coarsest with no miss.",
-            [cost.iloc[-1] > 2 * cost[coarsest]],
+            [cost.iloc[-1] > _WASTE * cost[coarsest]],
             {
                 f"K = {k:g}, over smooth-rank": number(cost[k], 2)
                 for k in (coarsest, cost.index[-1])

@@ -15,7 +15,8 @@ _PROBLEMS = {
     "a sine, beta = 1": "sine:periods=4,height=0.06",
     "cusps, beta = 0.5": "lower-bound:beta=0.5,tiles=8,epsilon=0.05,instance=0",
 }
-_FACTORS = (1 / 256, 1 / 64, 1 / 16, 1 / 4, 1, 2)
+_STALL = 2  # regret has stalled if it is this many times that with the true C
+_FACTORS = (1 / 256, 1 / 64, 1 / 16, 1 / 4, 1, 2)  # of the true C, that the policy is told
 _BETAS = (0.5, 0.6, 0.75, 1)
 _RATIO, _BETA = "C told over true C", "beta told"
 
@@ -37,8 +38,8 @@ def misspecified(setup: Setup) -> Findings:
     claims = [
         Claim(
             "Told that eta is far smoother than it is, smooth-rank's regret stalls. At "
-            f"{_EARLY:,} labels, C/{1 / _FACTORS[0]:g} multiplies it by over 2.",
-            [ratio > 2 for ratio in stalled.values()],
+            f"{_EARLY:,} labels, C/{1 / _FACTORS[0]:g} multiplies it by over {_STALL}.",
+            [ratio > _STALL for ratio in stalled.values()],
             _rounded(stalled),
         ),
         Claim(
@@ -57,6 +58,7 @@ def misspecified(setup: Setup) -> Findings:
 
 
 def _measure(setup: Setup, name: str, spec: str) -> pd.DataFrame:
+    """A row for each C and beta that smooth-rank is told, with its audit and its early regret."""
     true = problem(spec, setup.seed)
     pairs = [(factor, true.smoothness) for factor in _FACTORS] + [(1, beta) for beta in _BETAS]
     told = {f"{factor:.2g} C and beta {beta:g}": (factor, beta) for factor, beta in pairs}

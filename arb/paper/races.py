@@ -25,7 +25,9 @@ _TUNED: dict[str, dict[str, Any]] = {
     "smooth-rank": {"exploration": 1, "margin": 0.3, "window": 1},
     "active-rank": {"exploration": 0.01, "margin": 3, "window": 1},
 }
-_VARIANTS = {"as printed": "", "tuned": ", tuned"}  # and how their policies' names end
+_VARIANTS = {"as printed": "", "tuned": ", tuned"}  # each with the suffix of its policies' names
+_FIRST_LABELS = 100  # before this, a ranking is mostly luck
+_LITTLE_EFFECT = 1.2  # the most that the worst K's regret may be, over the best K's
 
 
 class Lead(NamedTuple):
@@ -35,6 +37,7 @@ class Lead(NamedTuple):
 
     @property
     def is_clear(self) -> bool:
+        """Whether the lead's whole 95% interval is above 1."""
         return bool(mean_interval(self.logs)[0] > 0)
 
     def __str__(self) -> str:
@@ -44,47 +47,51 @@ class Lead(NamedTuple):
 
 
 class Race:
+    """smooth-rank against active-rank at each size of grid, with passive-kernel beside them."""
+
     def __init__(
         self, setup: Setup, problems: Mapping[str, SpecLike], grids: Sequence[int]
     ) -> None:
         self.problems, self.grids = list(problems), grids
         policies: list[SpecLike] = ["passive-kernel"]
-        for ending in _VARIANTS.values():
-            smooth, active = (constants if ending else {} for constants in _TUNED.values())
-            policies.append(spec("smooth-rank", as_=f"smooth-rank{ending}", **smooth))
+        for suffix in _VARIANTS.values():
+            smooth, active = (constants if suffix else {} for constants in _TUNED.values())
+            policies.append(spec("smooth-rank", as_=f"smooth-rank{suffix}", **smooth))
             policies += [
-                spec("active-rank", cells=k, as_=_active(k, ending), **active) for k in grids
+                spec("active-rank", cells=k, as_=_active(k, suffix), **active) for k in grids
             ]
         self.results: Results = setup.bench(
             policies, list(problems.values()), budget=setup.budget, epsilon=EPSILON
         )
-        middle = np.sqrt(100 * setup.budget)
-        self.spans = {"early": (100, middle), "late": (middle + 1, setup.budget)}
-        self.spans |= {"all": (100, setup.budget), "end": (setup.budget, setup.budget)}
+        middle = np.sqrt(_FIRST_LABELS * setup.budget)
+        self.spans = {"early": (_FIRST_LABELS, middle), "late": (middle + 1, setup.budget)}
+        self.spans |= {"all": (_FIRST_LABELS, setup.budget), "end": (setup.budget, setup.budget)}
         self.setting = (
-            f"Epsilon is {EPSILON}. Early is 100 to {middle:,.0f} labels, and late from there to "
-            f"{setup.budget:,}. A lead is active-rank's regret, at its best K, over smooth-rank's, "
-            "with a 95% interval."
+            f"Epsilon is {EPSILON}. Early is {_FIRST_LABELS} to {middle:,.0f} labels, and late "
+            f"from there to {setup.budget:,}. A lead is active-rank's regret, at its best K, over "
+            "smooth-rank's, with a 95% interval."
         )
 
     def log_regret(self, problem: str, policy: str, span: str) -> Array:
+        """By run, the mean of log regret over a span's checkpoints."""
         budgets, regrets = analysis_of(self.results).losses[problem, policy]
         first, last = self.spans[span]
         kept = regrets[:, (first <= budgets) & (budgets <= last)]
         return np.asarray(np.log(kept.clip(RESOLUTION)).mean(axis=1))
 
-    def by_grid(self, problem: str, ending: str, span: str) -> list[Array]:
-        return [self.log_regret(problem, _active(k, ending), span) for k in self.grids]
+    def by_grid(self, problem: str, suffix: str, span: str) -> list[Array]:
+        """active-rank's `log_regret` for each K."""
+        return [self.log_regret(problem, _active(k, suffix), span) for k in self.grids]
 
-    def lead(self, problem: str, ending: str, span: str) -> Lead:
-        best = min(self.by_grid(problem, ending, span), key=np.mean)
-        return Lead(best - self.log_regret(problem, f"smooth-rank{ending}", span))
+    def lead(self, problem: str, suffix: str, span: str) -> Lead:
+        best = min(self.by_grid(problem, suffix, span), key=np.mean)
+        return Lead(best - self.log_regret(problem, f"smooth-rank{suffix}", span))
 
     def leads(self, problems: Sequence[str], spans: Sequence[str]) -> dict[str, Lead]:
         return {
-            f"{problem}, {variant}, {span}": self.lead(problem, ending, span)
+            f"{problem}, {variant}, {span}": self.lead(problem, suffix, span)
             for problem in problems
-            for variant, ending in _VARIANTS.items()
+            for variant, suffix in _VARIANTS.items()
             for span in spans
         }
 
@@ -100,12 +107,12 @@ class Race:
         return Claim(statement, [], ratios)
 
     def findings(self, setting: str, claims: list[Claim]) -> Findings:
-        numbers = bands(self.results.curves, "regret").query("budget >= 100")
+        numbers = bands(self.results.curves, "regret").query(f"budget >= {_FIRST_LABELS}")
         figure = Figure((9.5, 9.5), layout="constrained")
         axes = figure.subplots(3, 2, height_ratios=[3, 3, 2])
         for (*races, example), problem in zip(axes.T, self.problems, strict=True):
-            for ax, (variant, ending) in zip(races, _VARIANTS.items(), strict=True):
-                styles = self._looks(ending)
+            for ax, (variant, suffix) in zip(races, _VARIANTS.items(), strict=True):
+                styles = self._looks(suffix)
                 shown = numbers[(numbers["problem"] == problem) & numbers["policy"].isin(styles)]
                 shown = shown.assign(label=shown["policy"].str.removesuffix(", tuned"))
                 figures.curves(ax, shown, styles, f"{problem}, {variant}", "regret")
@@ -116,14 +123,14 @@ class Race:
         claims = [*claims, self.against_passive()]
         return Findings(figure, numbers, f"{setting} {self.setting}", claims)
 
-    def _looks(self, ending: str) -> dict[str, Look]:
+    def _looks(self, suffix: str) -> dict[str, Look]:
         usual = looks([])
         shades = map(to_hex, colormaps["copper_r"](np.linspace(0.1, 0.9, len(self.grids))))
         return {
             "passive-kernel": usual["passive-kernel"],
-            f"smooth-rank{ending}": usual["smooth-rank"],
+            f"smooth-rank{suffix}": usual["smooth-rank"],
         } | {
-            _active(k, ending): Look(shade, "s", "dashed")
+            _active(k, suffix): Look(shade, "s", "dashed")
             for k, shade in zip(self.grids, shades, strict=True)
         }
 
@@ -133,17 +140,17 @@ def figure_2(setup: Setup) -> Findings:
     problems = {name: spec("random-walk", stay=stay, as_=name) for name, stay in walks.items()}
     race = Race(setup, problems, range(100, 501, 100))
     early, late = (race.leads(race.problems, [span]) for span in ("early", "late"))
-    widening = {
+    scenario_2_over_1 = {
         variant: Lead(
-            race.lead("scenario 2", ending, "all").logs
-            - race.lead("scenario 1", ending, "all").logs
+            race.lead("scenario 2", suffix, "all").logs
+            - race.lead("scenario 1", suffix, "all").logs
         )
-        for variant, ending in _VARIANTS.items()
+        for variant, suffix in _VARIANTS.items()
     }
     claims = [
         _all_clear("smooth-rank is ahead of active-rank at small budgets.", early),
         _all_clear("It stays ahead at large budgets.", late),
-        _all_clear("Its lead in scenario 2 over that in scenario 1 is above 1.", widening),
+        _all_clear("Its lead in scenario 2 over that in scenario 1 is above 1.", scenario_2_over_1),
     ]
     return race.findings("Random walks, joined by lines.", claims)
 
@@ -159,32 +166,32 @@ def figure_3(setup: Setup) -> Findings:
     race, (first, second) = Race(setup, problems, (500, 600, 700)), features
 
     spread = max(
-        np.exp(np.ptp(np.mean(race.by_grid(problem, ending, "all"), axis=1)))
+        np.exp(np.ptp(np.mean(race.by_grid(problem, suffix, "all"), axis=1)))
         for problem in features
-        for ending in _VARIANTS.values()
+        for suffix in _VARIANTS.values()
     )
-    ending = race.leads([second], ["end"])
+    at_the_end = race.leads([second], ["end"])
     claims = [
         _all_clear(
             "On the first feature, smooth-rank is ahead.", race.leads([first], ["early", "late"])
         ),
         Claim(
             "K has little effect on active-rank: under a fifth of its regret.",
-            [spread < 1.2],
+            [spread < _LITTLE_EFFECT],
             {"the worst K over the best, at most": f"{spread:.2f}"},
         ),
         _all_clear("On the second, it is ahead at small budgets.", race.leads([second], ["early"])),
         Claim(
             "There active-rank overtakes it by the end.",
-            [Lead(-lead.logs).is_clear for lead in ending.values()],
-            ending,
+            [Lead(-lead.logs).is_clear for lead in at_the_end.values()],
+            at_the_end,
         ),
     ]
     return race.findings(source, claims)
 
 
-def _active(cells: int, ending: str) -> str:
-    return f"active-rank, K = {cells}{ending}"
+def _active(cells: int, suffix: str) -> str:
+    return f"active-rank, K = {cells}{suffix}"
 
 
 def _all_clear(statement: str, leads: Mapping[str, Lead]) -> Claim:

@@ -7,11 +7,12 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter
 
+from arb.contracts.records import Settings
 from arb.paper.experiment import Claim, Findings, Setup
 from arb.render.figures import tidy
 from arb.render.palette import looks
 
-_EPSILONS = [round(0.4 / 2 ** (step / 2), 4) for step in range(11)]
+_EPSILONS = [round(0.4 / 2 ** (step / 2), 4) for step in range(11)]  # from 0.4 down to 0.0125
 _TOLERANCE = 0.2  # of the predicted slope. Cells halve, so labels rise in steps.
 
 
@@ -93,13 +94,15 @@ def _measure(setup: Setup) -> pd.DataFrame:
 
 
 def _slopes(rows: pd.DataFrame) -> dict[str, float]:
+    """Least-squares slopes on logarithmic axes: measured, and as Theorem 1 predicts."""
+
     def slope(x: pd.Series, y: pd.Series) -> float:
         return float(np.polyfit(np.log(x), np.log(y), 1)[0])
 
     inverse, integral = 1 / rows["epsilon"], rows["complexity"]
     return {
         "slope": slope(inverse, rows["labels"]),
-        "predicted_slope": slope(inverse, integral * np.log(integral / 0.05)),
+        "predicted_slope": slope(inverse, integral * np.log(integral / Settings.delta)),
         "slope_in_h": slope(integral, rows["labels"]),
     }
 

@@ -44,8 +44,10 @@ def figure_1(setup: Setup) -> Findings:
 
 
 def _to_the_stop(seed: int, run: int) -> pd.DataFrame:
+    """One run on a random walk: eta, the gap, the final score and the cell's side, by point."""
     truth = Truth(problem(f"random-walk:instance={run}", seed))
-    ranker = policy("smooth-rank", truth.task(epsilon=_EPSILON), run + seed % 10**9 * 10**6)
+    policy_seed = seed % 10**9 * 10**6 + run  # one for each run, within the range of seeds
+    ranker = policy("smooth-rank", truth.task(epsilon=_EPSILON), policy_seed)
     oracle, x = CubeOracle(truth, np.random.default_rng([seed, run])), evaluation_points(1)
     centres_by_side: dict[float, Array] = {}
     while (query := ranker.ask(10**15)) is not None:
@@ -63,6 +65,7 @@ def _to_the_stop(seed: int, run: int) -> pd.DataFrame:
 
 
 def _agreement(run: pd.DataFrame) -> float:
+    """Spearman's correlation of the cells' side with the gap; 0 if all cells are of one size."""
     uniform = run["cell_side"].nunique() == 1
     return 0.0 if uniform else float(stats.spearmanr(run["cell_side"], run["gap"]).statistic)
 

@@ -3,7 +3,7 @@
 import io
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib
 import numpy as np
@@ -14,12 +14,36 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from arb.analysis.leaderboard import RESOLUTION
+from arb.errors import InputError
 from arb.render.palette import Look
 from arb.render.text import wrapped
 
 Looks = Mapping[str, Look]
 
 _SHARES = ("auc", "tpr", "average-precision")  # best near 1, which a logarithm would squeeze
+
+
+class Frame(NamedTuple):
+    """A figure's size in inches, and its panels' limits. None leaves the choice to the data."""
+
+    size: tuple[float, float] | None = None
+    x_limits: tuple[float, float] | None = None
+    y_limits: tuple[float, float] | None = None
+
+    def limit(self, ax: Axes) -> None:
+        for name, limits, scale in (
+            ("xlim", self.x_limits, ax.get_xscale()),
+            ("ylim", self.y_limits, ax.get_yscale()),
+        ):
+            if limits and scale == "log" and limits[0] <= 0:
+                raise InputError(f"{name} must start above 0, since that axis is logarithmic")
+            if limits:
+                ax.set(**{name: limits})
+        if self.y_limits and ax.get_yscale() == "log":
+            _plain_log_ticks(ax)
+
+
+_AUTOMATIC = Frame()
 
 
 def literal(text: str, width: int = 42) -> str:
@@ -47,24 +71,26 @@ def drawable(bands: pd.DataFrame, metric: str) -> tuple[pd.DataFrame, bool]:
     return bands.assign(**{c: bands[c].clip(floor, ceiling) for c in ("mean", "low", "high")}), True
 
 
+def band_opacity(policies: int) -> float:
+    """Bands are fainter when there are many, or together they would hide the lines."""
+    return min(0.15, 0.5 / policies)
+
+
 def curves(ax: Axes, bands: pd.DataFrame, looks: Looks, problem: str, metric: str) -> None:
     bands, logarithmic = drawable(bands, metric)
+    opacity = band_opacity(bands["policy"].nunique())
     for policy, band in bands.groupby("policy", sort=False):
         look = looks[str(policy)]
         _line(ax, band["budget"], band["mean"], band["label"].iloc[0], look)
         if len(band) > 1:
             ax.fill_between(
-                band["budget"], band["low"], band["high"], color=look.colour, alpha=0.15, lw=0
+                band["budget"], band["low"], band["high"], color=look.colour, alpha=opacity, lw=0
             )
         else:
             ax.vlines(band["budget"], band["low"], band["high"], color=look.colour)
     ax.set(xscale="log", yscale="log" if logarithmic else "linear")
     if logarithmic:
-        low, high = ax.get_ylim()
-        steps = range(1, 10) if high < 5 * low else (1, 2, 5) if high < 200 * low else (1,)
-        ax.yaxis.set_major_locator(LogLocator(subs=steps))
-        ax.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
-        ax.yaxis.set_minor_formatter(NullFormatter())
+        _plain_log_ticks(ax)
     tidy(ax, problem, "labels", literal(metric))
 
 
@@ -104,28 +130,57 @@ def stops(ax: Axes, runs: pd.DataFrame, looks: Looks, problem: str) -> None:
 
 def policy_legend(target: Axes | Figure, axes: Sequence[Axes], **placement: Any) -> None:
     lines = {str(line.get_label()): line for ax in axes for line in ax.lines if line.get_gid()}
-    target.legend(lines.values(), lines.keys(), frameon=False, fontsize="small", **placement)
+    target.legend(
+        lines.values(),
+        lines.keys(),
+        frameon=False,
+        fontsize="small",
+        columnspacing=1.2,
+        **placement,
+    )
 
 
-def panels(drawings: Sequence[Callable[[Axes], object]], legend: bool) -> Figure:
+def panels(
+    drawings: Sequence[Callable[[Axes], object]], legend: bool, frame: Frame = _AUTOMATIC
+) -> Figure:
     """A figure with a panel for each drawing, and perhaps one legend of policies below them."""
     columns = len(drawings) if len(drawings) <= 3 else 2 if len(drawings) == 4 else 3
     rows = math.ceil(len(drawings) / columns)
-    size = (5.4, 4.2) if len(drawings) == 1 else (3.9 * columns, 3 * rows + 0.6)
-    figure = Figure(size, layout="constrained")
-    axes = [figure.add_subplot(rows, columns, place + 1) for place in range(len(drawings))]
-    for ax, draw in zip(axes, drawings, strict=True):
-        draw(ax)
-    if legend:
-        policy_legend(figure, axes, loc="outside lower center", ncols=[2, 3, 6][columns - 1])
+    usual = (5.4, 4.4) if len(drawings) == 1 else (3.9 * columns, 3 * rows + 0.7)
+    width, height = frame.size or usual
+    # Small panels, as in one column of a paper, need smaller type.
+    points = 10 if width / columns >= 3.8 else 8 if width / columns >= 2.6 else 7
+    with matplotlib.rc_context({"font.size": points}):
+        figure = Figure((width, height), layout="constrained")
+        axes = [figure.add_subplot(rows, columns, place + 1) for place in range(len(drawings))]
+        for ax, draw in zip(axes, drawings, strict=True):
+            draw(ax)
+            frame.limit(ax)
+            ax.tick_params(which="both", labelsize=points)
+        if legend:
+            names = [str(line.get_label()) for ax in axes for line in ax.lines if line.get_gid()]
+            longest = max(len(part) for name in names for part in name.split("\n"))
+            inches = (longest * 0.47 + 4) * points / 72  # of an entry: its line, gaps and letters
+            across = max(int(width / inches), 1)
+            policy_legend(figure, axes, loc="outside lower center", ncols=across)
     return figure
 
 
-def as_bytes(figure: Figure, kind: str, dpi: int = 200) -> bytes:
+def as_bytes(figure: Figure, kind: str, dpi: int = 200, exact: bool = False) -> bytes:
+    """Unless its size must be `exact`, the figure is cut to what it holds."""
     file = io.BytesIO()
     with matplotlib.rc_context({"pdf.fonttype": 42}):  # publishers refuse the default, Type 3
-        figure.savefig(file, format=kind, dpi=dpi, bbox_inches="tight")
+        figure.savefig(file, format=kind, dpi=dpi, bbox_inches=None if exact else "tight")
     return file.getvalue()
+
+
+def _plain_log_ticks(ax: Axes) -> None:
+    """Decimals in place of powers of ten, and more of them on a short axis."""
+    low, high = ax.get_ylim()
+    steps = range(1, 10) if high < 5 * low else (1, 2, 5) if high < 200 * low else (1,)
+    ax.yaxis.set_major_locator(LogLocator(subs=steps))
+    ax.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+    ax.yaxis.set_minor_formatter(NullFormatter())
 
 
 def _line(ax: Axes, x: Any, y: Any, label: str, look: Look, **more: Any) -> Line2D:

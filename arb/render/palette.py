@@ -1,8 +1,11 @@
 """A colour-blind-safe look for each policy, the same in every figure and in the report."""
 
+import colorsys
 import zlib
 from collections.abc import Iterable
 from typing import NamedTuple
+
+from matplotlib.colors import to_hex, to_rgb
 
 # From the palettes of Okabe and Ito, and of Paul Tol. The usual baselines have reserved colours,
 # so that those are the same in everyone's papers.
@@ -25,8 +28,10 @@ _COUNTERPARTS = {
     "pool-uncertainty": "passive-histogram",
     "pool-top": "adaptive-rank",
 }
+_TUNED = ("smooth-rank", "active-rank")  # dotted, in the colour of the printed policy
 _FREE = ("#000000", "#117733", "#CC6677", "#AA4499", "#44AA99", "#663333")
 _MARKERS = "osD^vXP<>h"  # for print without colour
+_LEAST_LIGHTNESS = 0.6
 _DASHES = ("dashed", "dotted", "dashdot")
 
 
@@ -35,20 +40,34 @@ class Look(NamedTuple):
     marker: str
     dash: str
 
+    @property
+    def on_dark(self) -> str:
+        """The colour, lightened where it would be lost on a dark page."""
+        hue, lightness, saturation = colorsys.rgb_to_hls(*to_rgb(self.colour))
+        return to_hex(colorsys.hls_to_rgb(hue, max(lightness, _LEAST_LIGHTNESS), saturation))
+
 
 def looks(policies: Iterable[str]) -> dict[str, Look]:
-    """Any other policy's colour follows from its name, unless that colour is already taken."""
+    """Any other policy's colour follows from its name, unless that colour is already taken.
+
+    Those share a colour only when there are more policies than colours, and then differ by dash.
+    """
+    policies = set(policies)
     chosen = {
         name: Look(colour, marker, "solid")
         for (name, colour), marker in zip(_RESERVED.items(), _MARKERS, strict=True)
     }
     chosen |= {name: chosen[counterpart] for name, counterpart in _COUNTERPARTS.items()}
-    free: list[int] = []
-    for number, name in enumerate(sorted(set(policies) - set(chosen))):
-        free = free or list(range(len(_FREE)))
+    chosen |= {f"{name}-tuned": chosen[name]._replace(dash="dotted") for name in _TUNED}
+    in_use = {chosen[name].colour for name in policies & set(chosen)}
+    # A reserved colour is lent out only when the free ones are used up, and its owner is absent.
+    spare = [colour for colour in _RESERVED.values() if colour not in in_use]
+    colours, left = [*_FREE, *spare], list[str]()
+    for number, name in enumerate(sorted(policies - set(chosen))):
+        left = left or list(colours)
         wish = zlib.crc32(name.encode(errors="replace"))
-        free.remove(slot := min(free, key=lambda slot: (slot - wish) % len(_FREE)))
-        chosen[name] = Look(
-            _FREE[slot], _MARKERS[slot], _DASHES[number // len(_FREE) % len(_DASHES)]
-        )
+        choices = [colour for colour in left if colour in _FREE] or left
+        left.remove(colour := min(choices, key=lambda c: (colours.index(c) - wish) % len(_FREE)))
+        marker = _MARKERS[colours.index(colour) % len(_MARKERS)]
+        chosen[name] = Look(colour, marker, _DASHES[number // len(colours) % len(_DASHES)])
     return chosen

@@ -1,6 +1,7 @@
 """A table for people, and its forms in a terminal, a notebook, Markdown and LaTeX."""
 
 import html
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -10,24 +11,34 @@ from rich.console import Group, RenderableType
 from arb.render.terminal import new_table, plain
 from arb.render.text import cell, for_latex, for_markdown, wrapped
 
-_WORDS = ("problem", "policy", "rival", "note")
+_WORDS = ("problem", "policy", "rival", "note", "promise")
 _NAME_WIDTH = 28
+_MATRIX_NAME_WIDTH, _MATRIX_HEADING_WIDTH = 22, 11
 _LATEX_ROWS = 40  # as many as fit a page
 
 
 @dataclass(frozen=True)
 class Table:
-    """Cells as text. Rows are grouped by the column `problem`, and `note` is a remark on a row."""
+    """Cells as text.
+
+    In a list, rows are grouped by the column `problem`, `note` is a remark on a row, and rank 1 is
+    bold. A matrix has names as its headings, and says which (row, column) places are `bold`.
+    """
 
     title: str
     cells: pd.DataFrame
     legend: str
     words: tuple[str, ...] = _WORDS  # the columns that do not hold numbers
+    bold: set[tuple[int, int]] | None = None
 
     @classmethod
     def of(cls, frame: pd.DataFrame) -> "Table":
         words = tuple(str(name) for name in frame if not pd.api.types.is_numeric_dtype(frame[name]))
         return cls("", frame.map(cell), "", words)
+
+    @property
+    def is_matrix(self) -> bool:
+        return self.bold is not None
 
     @property
     def shown(self) -> pd.DataFrame:
@@ -45,30 +56,51 @@ class Table:
             records = (part.drop(columns="problem") if self.grouped else part).to_dict("records")
             yield str(problem), [{str(k): v for k, v in row.items()} for row in records]
 
+    def rows(self) -> Iterator[list[tuple[str, bool]]]:
+        """Each cell's text, and whether it is one of a matrix's bold ones."""
+        for place, row in enumerate(self.shown.itertuples(index=False)):
+            yield [(text, (place, column) in (self.bold or ())) for column, text in enumerate(row)]
+
 
 def for_terminal(tables: list[Table]) -> RenderableType:
     parts: list[RenderableType] = []
     for table in tables:
-        parts += ["", plain(table.title, "bold")]
-        names = [name for name in table.cells.columns if name not in ("problem", "note")]
-        # One width for each column throughout, so that the problems' tables line up.
-        widths = {name: max(map(len, [name, *table.cells[name]])) for name in names}
-        for problem, rows in table.groups():
-            grid = new_table({name: name not in table.words for name in names})
-            for column, name in zip(grid.columns, names, strict=True):
-                if name not in table.words:
-                    column.header = plain(name.rjust(widths[name]))
-            for row in rows:
-                for name in {"policy", "rival"} & set(row):
-                    row[name] = "\n ".join(wrapped(row[name], _NAME_WIDTH))
-                if row.get("note"):
-                    row["policy"] += f"\n ({row['note']})"
-                grid.add_row(*(plain(row[n]) for n in names), style="bold" if _leads(row) else None)
-            heading = plain("\n ".join(wrapped(problem, 78)), "bold cyan")
-            parts += ["", heading, grid] if problem else ["", grid]
+        if table.title:
+            parts += ["", plain(table.title, "bold")]
+        parts += ["", _terminal_matrix(table)] if table.is_matrix else _terminal_list(table)
         if table.legend:
             parts += ["", plain(table.legend, "dim")]
     return Group(*parts[1:])
+
+
+def _terminal_list(table: Table) -> list[RenderableType]:
+    parts: list[RenderableType] = []
+    names = [name for name in table.cells.columns if name not in ("problem", "note")]
+    # One width for each column throughout, so that the problems' tables line up.
+    widths = {name: max(map(len, [name, *table.cells[name]])) for name in names}
+    for problem, rows in table.groups():
+        grid = new_table({name: name not in table.words for name in names})
+        for column, name in zip(grid.columns, names, strict=True):
+            if name not in table.words:
+                column.header = plain(name.rjust(widths[name]))
+        for row in rows:
+            for name in {"policy", "rival"} & set(row):
+                row[name] = "\n ".join(wrapped(row[name], _NAME_WIDTH))
+            if row.get("note"):
+                row["policy"] += f"\n ({row['note']})"
+            grid.add_row(*(plain(row[n]) for n in names), style="bold" if _leads(row) else None)
+        heading = plain("\n ".join(wrapped(problem, 78)), "bold cyan")
+        parts += ["", heading, grid] if problem else ["", grid]
+    return parts
+
+
+def _terminal_matrix(table: Table) -> RenderableType:
+    grid = new_table({name: name not in table.words for name in table.cells.columns})
+    for column, name in zip(grid.columns, table.cells.columns, strict=True):
+        column.header = plain("\n".join(_heading_lines(name)))
+    for row in table.rows():
+        grid.add_row(*(plain(text, "bold" if bold else "") for text, bold in row))
+    return grid
 
 
 def for_notebook(tables: list[Table]) -> str:
@@ -84,7 +116,10 @@ def for_notebook(tables: list[Table]) -> str:
 def as_markdown(table: Table) -> str:
     names = list(table.shown.columns)
     rule = ["---" if name in table.words else "---:" for name in names]
-    rows = [map(for_markdown, row) for row in table.shown.itertuples(index=False)]
+    rows = [
+        [f"**{for_markdown(text)}**" if bold else for_markdown(text) for text, bold in row]
+        for row in table.rows()
+    ]
     grid = "\n".join(f"| {' | '.join(row)} |" for row in [map(for_markdown, names), rule, *rows])
     parts = [table.title and f"**{for_markdown(table.title)}**", grid, for_markdown(table.legend)]
     return "\n\n".join(filter(None, parts)) + "\n"
@@ -92,36 +127,64 @@ def as_markdown(table: Table) -> str:
 
 def as_latex(table: Table) -> str:
     """Tabulars for the booktabs package, a page long at most, with a caption as a comment."""
+    caption = ". ".join(filter(None, [table.title, table.legend]))
+    lines = [f"% {for_latex(caption)}"] if caption else []
     names = [name for name in table.shown.columns if name != "problem" or not table.grouped]
+    aligned = "".join("l" if name in table.words else "r" for name in names)
+    if table.is_matrix:
+        headings = [_stacked(_heading_lines(name), "b", "r") for name in names]
+        pages = _latex_matrix(table)
+    else:
+        headings, pages = list(map(for_latex, names)), _latex_list(table, names)
+    for page in pages:
+        tabular = [rf"\begin{{tabular}}{{{aligned}}}", r"\toprule", " & ".join(headings) + r" \\"]
+        tabular += [*page, r"\bottomrule", r"\end{tabular}"]
+        if table.is_matrix:
+            tabular = [r"{\footnotesize\setlength{\tabcolsep}{4pt}\noindent", *tabular, "}"]
+        lines += [*tabular, ""]
+    return "\n".join(lines)
+
+
+def _latex_list(table: Table, names: list[str]) -> list[list[str]]:
     pages: list[list[str]] = [[]]
     for problem, rows in table.groups():
         if pages[-1] and len(pages[-1]) + len(rows) > _LATEX_ROWS:
             pages.append([])
         pages[-1].append(r"\midrule")
         if problem:
-            heading = rf"\emph{{{_latex_lines(problem, 80)}}}"
+            heading = rf"\emph{{{_latex_cell(problem, 80)}}}"
             pages[-1].append(rf"\multicolumn{{{len(names)}}}{{l}}{{{heading}}} \\")
         for row in rows:
-            cells = (_latex_lines(row[name], _NAME_WIDTH) for name in names)
-            bold = (rf"\textbf{{{text}}}" if text and _leads(row) else text for text in cells)
-            pages[-1].append(" & ".join(bold) + r" \\")
-    aligned = "".join("l" if name in table.words else "r" for name in names)
-    top = [
-        rf"\begin{{tabular}}{{{aligned}}}",
-        r"\toprule",
-        " & ".join(map(for_latex, names)) + r" \\",
+            cells = (_latex_cell(row[name], _NAME_WIDTH, _leads(row)) for name in names)
+            pages[-1].append(" & ".join(cells) + r" \\")
+    return pages
+
+
+def _latex_matrix(table: Table) -> list[list[str]]:
+    lines = [
+        " & ".join(_latex_cell(text, _MATRIX_NAME_WIDTH, bold) for text, bold in row) + r" \\"
+        for row in table.rows()
     ]
-    lines = [f"% {for_latex(table.title)}. {for_latex(table.legend)}"] if table.title else []
-    for page in pages:
-        lines += [*top, *page, r"\bottomrule", r"\end{tabular}", ""]
-    return "\n".join(lines)
+    starts = range(0, len(lines), _LATEX_ROWS)
+    return [[r"\midrule", *lines[start : start + _LATEX_ROWS]] for start in starts]
 
 
-def _latex_lines(text: str, width: int) -> str:
-    if len(text) <= width:
-        return for_latex(text)
-    lines = r"\\".join(map(for_latex, wrapped(text, width)))
-    return rf"\begin{{tabular}}[t]{{@{{}}l@{{}}}}{lines}\end{{tabular}}"
+def _latex_cell(text: str, width: int, bold: bool = False) -> str:
+    content = _stacked(wrapped(text, width) if len(text) > width else [text], "t", "l")
+    return rf"\textbf{{{content}}}" if bold and text else content
+
+
+def _stacked(lines: list[str], baseline: str, aligned: str) -> str:
+    content = r"\\".join(map(for_latex, lines))
+    if len(lines) < 2:
+        return content
+    return rf"\begin{{tabular}}[{baseline}]{{@{{}}{aligned}@{{}}}}{content}\end{{tabular}}"
+
+
+def _heading_lines(name: str) -> list[str]:
+    """A name in narrow lines, which may also break after a hyphen."""
+    parts = re.split(r"(?<=-)", name) if len(name) > _MATRIX_HEADING_WIDTH else [name]
+    return [line for part in parts for line in wrapped(part, _MATRIX_HEADING_WIDTH)]
 
 
 def _leads(row: dict[str, str]) -> bool:

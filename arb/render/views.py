@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from arb.analysis.overall import FLOOR
+from arb.analysis.statistics import FEWEST_TO_STUDENTISE
 from arb.contracts.kinds import POOL
 from arb.contracts.records import Manifest
 from arb.maths.arrays import Array
@@ -15,7 +16,13 @@ from arb.render.text import bounded, cell, counted, interval, number
 
 Row = Mapping[Hashable, Any]
 
-_RANK = "Rank: 1 + the number of policies that are significantly better (paired tests, Holm, 5%)."
+_RANK = (
+    "Rank: 1 + the number of policies that are significantly better (paired tests, Holm, 5%), "
+    "and never above a policy with a better mean."
+)
+_KEPT = '"Kept" is evidence on these problems, and no proof.'
+_UNTRUSTED = "?"
+_FAULTS = {"broken": "breaks its promise", "doubted": "in doubt after misses"}
 
 
 def leaderboard(board: pd.DataFrame, manifest: Manifest) -> Table:
@@ -27,9 +34,9 @@ def leaderboard(board: pd.DataFrame, manifest: Manifest) -> Table:
 
     def cells(row: Row) -> dict[str, str]:
         counts = {"not stopped": row["censored"]} if at_stop else {"stopped early": row["stopped"]}
-        return _standing(row) | {
+        return _standing(row, manifest) | {
             "mean": number(row["mean"], digits),
-            "95% interval": interval(row["low"], row["high"], digits),
+            "95% interval": _interval(manifest, row["low"], row["high"], digits),
             "n": str(row["n"]),
             "time": _duration(row["seconds"]),
             "note": _lacks(row, counts),
@@ -48,19 +55,21 @@ def leaderboard(board: pd.DataFrame, manifest: Manifest) -> Table:
 def stops(board: pd.DataFrame, manifest: Manifest) -> Table:
     def cells(row: Row) -> dict[str, str]:
         bound = "at least" if 2 * row["censored"] >= row["n"] > 0 else ""
-        notes = ["breaks its promise"] if row["verdict"] == "broken" else []
-        notes += filter(None, [_lacks(row, {"censored": row["censored"]})])
-        return _standing(row) | {
+        notes = [_lacks(row, {"censored": row["censored"]})]
+        if row["over_epsilon"] and row["verdict"] != "kept":
+            notes.insert(0, _FAULTS["broken" if row["verdict"] == "broken" else "doubted"])
+        return _standing(row, manifest) | {
             "median": bounded(row["labels"], bound, digits=3),
-            "95% interval": interval(row["labels_low"], row["labels_high"]),
+            "95% interval": _interval(manifest, row["labels_low"], row["labels_high"]),
             "per H": number(row["labels_per_complexity"], 2),
-            "note": ", ".join(notes),
+            "note": ", ".join(filter(None, notes)),
         }
 
     legend = (
         "Rank: 1 + the number of policies that stop significantly sooner. Below those that always "
-        "stop come those with censored runs, which did not, and then those that break their "
-        "promise. Per H: labels over the paper's complexity."
+        "stop come those with censored runs, which did not; then those in doubt after misses; and "
+        "last those that break their promise. Per H: the labels over the integral of H, the "
+        "paper's measure of how hard a problem is."
     )
     settings = manifest.settings
     title = f"Labels at the stop (epsilon {settings.epsilon:g}, seed {settings.seed})"
@@ -83,8 +92,8 @@ def audit(board: pd.DataFrame, manifest: Manifest) -> Table:
 
     legend = (
         "Regret: the mean. A miss is a stop with regret above epsilon. The promise is kept if the "
-        "exact interval for its probability lies below delta, broken if above, and otherwise open. "
-        "Runs that did not stop widen the interval."
+        "exact interval for its probability lies below delta, and broken if above. Open means that "
+        f"these runs cannot tell; those that did not stop widen the interval. {_KEPT}"
     )
     title = f"PAC audit (epsilon {settings.epsilon:g}, delta {settings.delta:g})"
     return _table(title, board, cells, legend)
@@ -107,26 +116,31 @@ def overall(frame: pd.DataFrame, manifest: Manifest, budgets: Array | None) -> T
 
     def cells(row: Row) -> dict[str, str]:
         note = _lacks(row, {})
-        for fault, what in (("broken", "breaks its promise"), ("censored", "censored")):
+        for fault, what in (_FAULTS | {"censored": "censored"}).items():
             if row.get(fault):
                 note = note or f"{what} on {row[fault]} of {problems}"
         if row["problems"] < problems:
             note = note or f"comparable on {row['problems']} of {problems} problems"
         shown = {
-            "rank": cell(row["rank"]) or "-",
+            "rank": _rank(row, manifest),
             "policy": row["policy"],
             "score": number(row["score"]),
-            "95% interval": interval(row["low"], row["high"]),
+            "95% interval": _interval(manifest, row["low"], row["high"]),
         }
         if len(references):
             shown["saving"] = bounded(row["saving"], row["saving_bound"])
             spread = interval(row["saving_low"], row["saving_high"], digits=2)
             if spread and not row["saving_bound"]:
                 shown["saving"] += f" ({spread})"
+        if budgets is None:
+            shown["promise"] = cell(row["verdict"])
         return shown | {"note": note}
 
     if budgets is None:
-        legend = "Score: the geometric mean, over problems, of mean labels spent."
+        legend = (
+            "Score: the geometric mean, over problems, of mean labels spent. Promise: the worst "
+            f"verdict on any problem; open means that these runs cannot tell. {_KEPT}"
+        )
     else:
         span = " to ".join(dict.fromkeys(f"{end:,.0f}" for end in [*budgets[:1], *budgets[-1:]]))
         loss = "1 - mean AUC" if manifest.on_pools else f"mean regret (at least {FLOOR:g})"
@@ -142,9 +156,11 @@ def overall(frame: pd.DataFrame, manifest: Manifest, budgets: Array | None) -> T
     return _table(f"Overall, on {counted(problems, 'problem')}", frame, cells, legend)
 
 
-def pairwise(frame: pd.DataFrame) -> Table:
+def pairwise(frame: pd.DataFrame, manifest: Manifest) -> Table:
     def cells(row: Row) -> dict[str, str]:
         spread = "" if math.isnan(row["low"]) else f"{row['low']:.2f} to {row['high']:.2f}"
+        if spread and manifest.settings.runs < FEWEST_TO_STUDENTISE:
+            spread += f" {_UNTRUSTED}"
         names = {"policy": row["policy"], "rival": row["rival"]}
         return names | {"probability": f"{row['probability']:.2f}", "95% interval": spread}
 
@@ -172,7 +188,7 @@ def efficiency(frame: pd.DataFrame, manifest: Manifest) -> Table:
             shown[measure] = number(row["target"])
         return shown | {
             "saving": bounded(row["saving"], row["bound"]),
-            "95% interval": interval(row["low"], row["high"], digits=2),
+            "95% interval": _interval(manifest, row["low"], row["high"], digits=2),
         }
 
     level = "the same AUC, on average from 100 labels on," if is_averaged else f"that {measure}"
@@ -189,7 +205,7 @@ def labels_to_reach(frame: pd.DataFrame, manifest: Manifest) -> Table:
             "problem": row["problem"],
             "policy": row["policy"],
             "labels": bounded(row["labels"], row["bound"], digits=1),
-            "95% interval": interval(row["low"], row["high"], digits=1),
+            "95% interval": _interval(manifest, row["low"], row["high"], digits=1),
         }
 
     title = f"Labels to reach a mean {_measure(manifest)} of {frame['target'].iloc[0]:g}"
@@ -217,11 +233,28 @@ def _table(
     rows = [cells(row) for row in frame.to_dict("records")]
     if not rows:
         return Table(title, pd.DataFrame(columns=["policy"]), "There is nothing to compare.")
+    if any(row.get("95% interval", "").endswith(_UNTRUSTED) for row in rows):
+        legend += (
+            f" {_UNTRUSTED} marks an interval that is not to be trusted, since it comes from under "
+            f"{FEWEST_TO_STUDENTISE} runs, or from runs that are all equal."
+        )
     return Table(title, pd.DataFrame(rows), legend)
 
 
-def _standing(row: Row) -> dict[str, str]:
-    return {"problem": row["problem"], "rank": cell(row["rank"]) or "-", "policy": row["policy"]}
+def _standing(row: Row, manifest: Manifest) -> dict[str, str]:
+    return {"problem": row["problem"], "rank": _rank(row, manifest), "policy": row["policy"]}
+
+
+def _rank(row: Row, manifest: Manifest) -> str:
+    """One run tells no policies apart, and would make them all look first."""
+    return "-" if manifest.settings.runs < 2 or pd.isna(row["rank"]) else cell(row["rank"])
+
+
+def _interval(manifest: Manifest, low: float, high: float, digits: int = 3) -> str:
+    text = interval(low, high, digits)
+    # Equal runs say nothing of how often another would differ. They differ by rounding at most.
+    is_sound = manifest.settings.runs >= FEWEST_TO_STUDENTISE and not math.isclose(low, high)
+    return text if is_sound or not text else f"{text} {_UNTRUSTED}"
 
 
 def _measure(manifest: Manifest) -> str:

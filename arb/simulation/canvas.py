@@ -29,6 +29,7 @@ def canvas_for(problem: Any) -> Canvas:
     if len(names) != dim or not all(hasattr(problem, f"{way}_features") for way in ("to", "from")):
         return Canvas(shape, points, [])
 
+    # Uniform points stand for random rows. The first axis is even, so its quantiles are exact.
     sample = np.random.default_rng(0).random((2**14, dim))
     sample[:, 0] = (np.arange(len(sample)) + 0.5) / len(sample)
     columns = np.asarray(problem.to_features(sample), float).T

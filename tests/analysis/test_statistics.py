@@ -38,7 +38,9 @@ def test_the_overall_interval_covers():
 def test_two_copies_of_a_policy_are_seldom_told_apart(problems):
     losses = np.random.default_rng(0).exponential(size=(3000, 2, 20, problems))
     told_apart = [
-        statistics.ranks({"a": a, "b": b}, {"a": 0, "b": 0}) != {"a": 1, "b": 1} for a, b in losses
+        statistics.ranks({"a": a, "b": b}, {"a": (0, a.mean()), "b": (0, b.mean())})
+        != {"a": 1, "b": 1}
+        for a, b in losses
     ]
     assert 0.02 < np.mean(told_apart) <= 0.055
 

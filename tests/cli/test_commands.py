@@ -17,9 +17,9 @@ def test_a_plugin_file_joins_the_leaderboard(cli, plugin):
     assert max(map(len, done.out.splitlines())) <= 80
     for row in arb.load().leaderboard().itertuples():
         line, _ = (line for line in done.out.splitlines() if f" {row.policy} " in line)
-        shown = [float(word) for word in line.split()[2:-2] if word != "to"]
+        shown = [float(word) for word in line.split()[2:-2] if word not in ("to", "?")]
         assert shown == pytest.approx([row.mean, row.low, row.high, 3], rel=0.005)
-    assert len(arb.load().leaderboard()) == 10
+    assert len(arb.load().leaderboard()) == 12
     assert cli("leaderboard").out == done.out
 
 

@@ -117,7 +117,8 @@ def test_figures_draw_the_leaderboards_numbers_in_steady_colours(awkward):
     assert line.get_ydata()[-1] == pytest.approx(row["mean"])
     (alone,) = arb.plot(awkward, "ecdf", policy="a|b", ax=Figure().add_subplot()).lines
     assert alone.get_color() == line.get_color()
-    assert len({look[::2] for look in looks(map(str, range(18))).values()}) == 28
+    many = looks(names := [*map(str, range(40)), "random", "smooth-rank"])
+    assert len({(many[name].colour, many[name].dash) for name in names}) == 42
 
 
 @pytest.mark.parametrize("kind", ["curves", "ecdf", "stops"])

@@ -1,16 +1,12 @@
 """The report in a real browser."""
 
-import os
 import shlex
-import shutil
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 import arb
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 NAMES = ["<script>alert(1)</script>", "</script><img src=x>", "$x$ & a|b"]
 FAILING = """
 class Failing(Slabs):
@@ -19,21 +15,13 @@ class Failing(Slabs):
 """
 
 
-@pytest.fixture
-def page():
-    if not CHROMIUM and not os.environ.get("CI"):
-        pytest.skip("needs chromium on the PATH")
-    with sync_playwright() as playwright:
-        quiet = ["--disable-background-networking", "--disable-component-update"]
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=quiet).new_page()
-
-
-def test_the_report_works_offline(page, cli, plugin):
+def test_the_report_works_offline(browser, cli, plugin):
+    page = browser.new_page()
     policies = [f"--policy=uniform:cells={4 + 9 * i},as={name}" for i, name in enumerate(NAMES)]
     cli(
         f"bench --plugin {plugin(FAILING, policies='Failing')} --policy failing "
         "--policy passive-kernel --no-baselines --problem sine --metric auc-gap "
-        "--runs 3 --budget 300",
+        "--runs 3 --budget 300 --jobs 1",
         *policies,
         "--problem=ramp:dim=2,as=<i>ramp  two",
     )
@@ -50,7 +38,9 @@ def test_the_report_works_offline(page, cli, plugin):
         return page.locator(f"{table} tbody tr:visible td:nth-child({number})").all_inner_texts()
 
     assert set(NAMES) <= set(column("#overall", 2))
-    assert set(NAMES) <= set(page.locator(".legendtext").all_text_contents())
+    assert set(NAMES) <= {
+        text.strip() for text in page.locator("#curves-legend label").all_inner_texts()
+    }
     for direction in (1, -1):
         page.locator("#overall th", has_text="score").click()
         *scores, unscored = column("#overall", 3)

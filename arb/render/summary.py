@@ -1,0 +1,116 @@
+"""The first screen of a benchmark with several problems."""
+
+import math
+import textwrap
+from collections.abc import Collection
+from dataclasses import replace
+
+import pandas as pd
+from rich.console import Group, RenderableType
+
+from arb.analysis.statistics import FEWEST_TO_STUDENTISE
+from arb.contracts.records import Manifest
+from arb.render import tables
+from arb.render.tables import Table
+from arb.render.terminal import plain
+from arb.render.text import cell, counted, number, printable
+
+_WIDTH = 80
+_MOST_POLICIES = 12  # beyond the leaders, only those that the user named are shown
+_MOST_PROBLEMS = 17  # three characters each, beside a policy's name
+_MOST_SENTENCES = 3
+_NAME_WIDTH = 26
+_MARK = "> "
+
+
+def for_terminal(
+    overall: pd.DataFrame,
+    overall_table: Table,
+    board: pd.DataFrame,
+    manifest: Manifest,
+    named: Collection[str],
+    more: str,
+) -> RenderableType:
+    """`board` is the primary metric's leaderboard, and `more` the command that shows it whole."""
+    is_shown = (overall.index < _MOST_POLICIES) | overall["policy"].isin(named)
+    shown = overall[is_shown]
+    # Marking every policy would mark none.
+    marked = set(named) if len(named) < len(overall) else set()
+    labels = [(_MARK if name in marked else "  ") + name for name in shown["policy"]]
+    cells = overall_table.cells[is_shown]
+    table = replace(overall_table, cells=cells.assign(policy=labels) if marked else cells)
+    names = labels if marked else list(shown["policy"])
+
+    parts = [tables.for_terminal([table])]
+    if manifest.settings.runs > 1:
+        parts += ["", _ranks(board, dict(zip(shown["policy"], names, strict=True)), manifest)]
+    sentences = _sentences(overall, board, [name for name in shown["policy"] if name in named])
+    if 1 < (runs := manifest.settings.runs) < FEWEST_TO_STUDENTISE:
+        sentences.append(f"With only {runs} runs, even large differences may share a rank.")
+    if hidden := int((~is_shown).sum()):
+        sentences.append(f"{hidden} more policies ranked lower.")
+    paragraph = textwrap.fill(printable(" ".join(sentences)), _WIDTH, break_on_hyphens=False)
+    return Group(*parts, "", plain(paragraph), plain(f"For every table: {more}", "dim"))
+
+
+def _ranks(board: pd.DataFrame, names: dict[str, str], manifest: Manifest) -> RenderableType:
+    """Policies by problems, with the problems numbered."""
+    problems = [entry.name for entry in manifest.problems]
+    columns = problems[:_MOST_PROBLEMS]
+    ranks = board.set_index(["policy", "problem"])["rank"].to_dict()
+
+    def line(name: str, cells: list[str]) -> str:
+        name = printable(name)
+        if len(name) > _NAME_WIDTH:  # the settings of a grid differ at the end of their names
+            name = f"{name[:10]}..{name[12 - _NAME_WIDTH :]}"
+        return name.ljust(_NAME_WIDTH) + "".join(text.rjust(3) for text in cells)
+
+    letters = [chr(ord("A") + place) for place in range(len(columns))]
+    lines = [plain(line("Rank on each problem", letters), "bold")]
+    for policy, name in names.items():
+        found = [ranks.get((policy, problem)) for problem in columns]
+        lines.append(plain(line(name, ["-" if pd.isna(rank) else cell(rank) for rank in found])))
+    # A no-break space keeps each letter with its name while the key is wrapped.
+    key = [f"{letter}\xa0{name}" for letter, name in zip(letters, columns, strict=True)]
+    if len(problems) > len(columns):
+        key.append(f"and {len(problems) - len(columns)} more")
+    wrapped = textwrap.fill(printable("; ".join(key)), _WIDTH, break_on_hyphens=False)
+    return Group(*lines, plain(wrapped.replace("\xa0", " "), "dim"))
+
+
+def _sentences(overall: pd.DataFrame, board: pd.DataFrame, named: list[str]) -> list[str]:
+    """How the named policies did; or, if there are none or many, the best of them."""
+    rows, ranked = overall.set_index("policy"), overall.dropna(subset="rank")
+    subjects = (named or list(overall["policy"]))[: 2 if 0 < len(named) <= 2 else 1]
+    sentences = [_standing(name, rows.loc[name], board, len(overall)) for name in subjects]
+    if len(subjects) == 1 and (saving := _saving(rows.loc[subjects[0]], subjects[0])):
+        sentences.append(saving)
+    if len(ranked) and (leader := ranked["policy"].iloc[0]) not in subjects:
+        sentences.append(f"{leader} has the best score.")
+    return sentences[:_MOST_SENTENCES]
+
+
+def _standing(name: str, row: pd.Series | pd.DataFrame, board: pd.DataFrame, policies: int) -> str:
+    if pd.isna(row["rank"]):
+        return f"{name} lacks runs or checkpoints, so it has no overall rank."
+    own = board[board["policy"] == name]
+    if own["n"].max() < 2:
+        return f"With one run, {name} cannot be told from any other policy."
+    firsts, problems = int((own["rank"] == 1).sum()), counted(len(own), "problem")
+    text = f"{name} ranks {row['rank']} of {policies} overall, and first, or tied for it, on "
+    text += f"{firsts or 'none'} of {problems}"
+    if "verdict" in row:
+        text += f"; at worst, its promise is {row['verdict']}"
+    return f"{text}."
+
+
+def _saving(row: pd.Series | pd.DataFrame, name: str) -> str:
+    saving, reference = float(row["saving"]), row["reference"]  # type: ignore[arg-type]
+    if math.isnan(saving) or reference == name:
+        return ""
+    at_least, at_most = (row["saving_bound"] == bound for bound in ("at least", "at most"))
+    if saving >= 1:
+        bound = "at least " if at_least else "at most " if at_most else ""
+        return f"It needs {bound}{number(saving, 2)} times fewer labels than {reference}."
+    bound = "at most " if at_least else "at least " if at_most else ""
+    return f"It needs {bound}{number(1 / saving, 2)} times as many labels as {reference}."
