@@ -5,7 +5,7 @@ COMMITS ?= ALL
 BASE ?= HEAD~1
 BENCH ?= .
 
-.PHONY: demo test lint smoke dashboard regressions
+.PHONY: demo test lint docs smoke dashboard regressions
 
 demo: .venv/.user
 	$(BIN)/arb bench --policy smooth-rank
@@ -19,6 +19,9 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/.dev
+	$(BIN)/sphinx-build --quiet --fresh-env --fail-on-warning --nitpicky docs docs/_build
 
 smoke: .venv/.asv
 	ARB_ONE_RUN=1 OPENBLAS_NUM_THREADS=1 $(ASV) run --environment existing --quick --dry-run --show-stderr

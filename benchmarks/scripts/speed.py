@@ -125,8 +125,12 @@ def start():
 
 
 def budgets():
-    for name in arb_policies.arb_register_policies():
-        spec = name + ":estimator=sklearn.tree.DecisionTreeClassifier" * (name == "sklearn")
+    for name, factory in arb_policies.arb_register_policies().items():
+        if issubclass(factory, arb.PoolPolicy):
+            continue
+        spec = (
+            f"{name}:estimator=sklearn.tree.DecisionTreeClassifier" if name == "sklearn" else name
+        )
         run(spec, budget=1000)  # imports and caches
         seconds, peaks = [], []
         for budget in (10**5, 10**6, 10**7):

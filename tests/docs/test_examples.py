@@ -1,49 +1,96 @@
-"""The code in the docs runs, and the reference misses nothing."""
+"""The examples in the docs run and print what the docs say, and nothing is undocumented."""
 
 import re
 import shlex
-import subprocess
 import sys
+import types
 from pathlib import Path
 
 import pytest
+import typer.main
 
 import arb
 from arb.api.bench import Options
+from arb.cli.commands import app
 from arb.registry.plugins import Catalogue
 
-DOCS = Path(arb.__file__).parents[1] / "docs"
+ROOT = Path(arb.__file__).parents[1]
+PAGES = {
+    path.name: path.read_text("utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+}
+BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.S | re.M)
+# What differs between machines: times, and the padding and rules that follow their width.
+UNSTEADY = re.compile(r"[\d.]+ m?s\b|─+")
 
 
-@pytest.mark.parametrize("page", ["plugins.md", "api.md", "certified-rank.md"])
-def test_a_pages_code_runs(page):
-    """Blocks that start with a file's name are saved; the rest form one script, with no guard."""
-    script, commands = [], []
-    for language, code in re.findall(r"```(\w+)\n(.*?)```", (DOCS / page).read_text("utf-8"), re.S):
-        if name := re.match(r"# (\w+\.(?:py|toml))\n", code):
-            Path(name[1]).write_text(code)
+def words(text):
+    return " ".join(UNSTEADY.sub("", text).split())
+
+
+@pytest.mark.parametrize("page", sorted(PAGES))
+def test_a_page_runs_and_prints_what_it_says(page, cli, capfd, monkeypatch):
+    """A block that starts with a file's name is saved. A text block is the output before it.
+
+    In the output, a line of three dots stands for lines that are left out.
+    """
+    script, printed = types.ModuleType("__main__"), None
+    monkeypatch.setitem(sys.modules, "__main__", script)
+    for language, code in BLOCK.findall(PAGES[page]):
+        if name := re.match(r"# (\w+\.(?:py|toml|csv))\n", code):
+            Path(name[1]).write_text(code[name.end() :] if name[1].endswith("csv") else code)
         elif language == "python":
-            script.append(code)
+            capfd.readouterr()
+            exec(code, vars(script))
+            printed = capfd.readouterr().out
         elif language == "sh":
-            commands += [["-m", *shlex.split(line)] for line in code.splitlines()]
-    Path("script.py").write_text("\n".join(script))
-    assert script
-    for command in [["script.py"], *commands]:
-        done = subprocess.run(
-            [sys.executable, "-W", "error::UserWarning", *command], capture_output=True, text=True
-        )
-        assert done.returncode == 0, done.stdout + done.stderr
+            printed = ""
+            for line in code.replace("\\\n", "").splitlines():
+                program, *arguments = shlex.split(line, comments=True)
+                done = cli("", *arguments)
+                assert (program, done.status) == ("arb", 0), f"{line}\n{done.err}"
+                printed += done.err + done.out
+        elif language == "text" and printed is not None:
+            for part in re.split(r"^ *\.\.\.\n", code, flags=re.M):
+                assert words(part) in words(printed), printed
+            printed = None
+        elif language == "console":
+            printed = None
+
+
+@pytest.mark.parametrize("page", sorted(PAGES))
+def test_commands_that_are_too_slow_to_run_at_least_parse(page):
+    root = typer.main.get_command(app)
+    for language, code in BLOCK.findall(PAGES[page]):
+        lines = re.findall(r"^\$ arb (.*)", code.replace("\\\n", ""), re.M)
+        for line in lines if language == "console" else []:
+            command, arguments = root, shlex.split(line, comments=True)
+            while hasattr(command, "commands"):
+                command = command.commands[arguments.pop(0)]
+            known = {flag for one in command.params for flag in one.opts + one.secondary_opts}
+            assert {word for word in arguments if word.startswith("--")} <= known, line
 
 
 def test_the_reference_names_everything_public():
-    reference = (DOCS / "api.md").read_text("utf-8")
-    members = [name for name in dir(arb.Results) if name[0] != "_"]
-    for name in [*arb.__all__, *Options.__annotations__, *members]:
-        assert re.search(rf"[`.]{name}\b", reference), name
+    reference = PAGES["api.md"]
+    for name in arb.__all__:
+        assert re.search(rf"`@?arb\.{name}\b", reference), name
+    for name in Options.__annotations__:
+        assert re.search(rf"^\| (`\w+`, )*`{name}`", reference, re.M), name
+    for member in [*vars(arb.Results), *vars(arb.Campaign)]:
+        assert member.startswith("_") or re.search(rf"`(arb\.Campaign)?\.{member}\b", reference), (
+            member
+        )
 
 
-def test_the_docs_describe_every_built_in():
-    text = "".join(page.read_text("utf-8") for page in DOCS.glob("*.md"))
+def test_every_built_in_has_a_row_in_a_table_of_the_docs():
+    first_cells = " ".join(re.findall(r"^\|([^|]*)\|", "\n".join(PAGES.values()), re.M))
     for kind in ("policy", "problem", "metric", "suite"):
         for name in Catalogue().names(kind):
-            assert f"`{name}`" in text
+            assert re.search(rf"`{name}[`:]", first_cells), f"the {kind} {name}"
+
+
+def test_the_readme_and_the_site_list_every_page_and_their_links_hold():
+    for page in set(PAGES) - {"README.md", "index.md"}:
+        assert f"](docs/{page})" in PAGES["README.md"], page
+    for target in re.findall(r"\]\((?!http)([^)#]+)", PAGES["README.md"]):
+        assert (ROOT / target).exists(), target

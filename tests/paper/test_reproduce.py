@@ -37,15 +37,15 @@ def test_figure_1_finds_the_cells_on_which_the_score_is_constant(reproduce):
     assert (cells.nunique() == 1).all() and numbers["score"].nunique() > 0.9 * cells.ngroups
 
 
-def test_figure_2_reports_the_ratio_of_its_curves(reproduce):
+def test_figure_2_reports_the_ratio_of_the_runs_regrets(reproduce, monkeypatch):
+    kept, execute = [], experiment.execute
+    monkeypatch.setattr(experiment, "execute", lambda *x: kept.append(execute(*x)) or kept[0])
     verdict, numbers = reproduce("figure-2", "--budget 1000")
     assert numbers["policy"].nunique() == 13 and set(numbers["n"]) == {3}
-    late = numbers.query("problem == 'scenario 2' and budget > 316")
-    means = np.log(late["mean"]).groupby(late["policy"]).mean()
+    late = kept[0].curves.query("problem == 'scenario 2' and budget > 316")
+    means = np.log(late["regret"]).groupby(late["policy"]).mean()
     lead = np.exp(means.filter(regex=r"K = \d+$").min() - means["smooth-rank"])
-    assert float(verdict.split("scenario 2, as printed, late: ")[1][:4]) == pytest.approx(
-        lead, rel=0.25
-    )
+    assert f"scenario 2, as printed, late: {lead:.2f} (" in verdict
 
 
 def test_figure_3_says_which_data_it_used(reproduce):

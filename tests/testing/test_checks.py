@@ -134,6 +134,7 @@ def test_the_sound_plugins_pass_and_no_check_lacks_a_broken_one(base):
 def test_every_built_in_passes(spec):
     if spec == "sklearn":
         spec += ":estimator=sklearn.linear_model.LogisticRegression,sampling=uncertainty"
+    spec += {"skactiveml": ":strategy=CoreSet,learner=logistic", "pool": ":name=wilt"}.get(spec, "")
     if spec in ("table", "home-credit"):
         np.savetxt(
             "t.csv",
