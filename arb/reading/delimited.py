@@ -36,8 +36,7 @@ def read_delimited(data: bytes, wanted: Wanted, header: bool | None) -> Cells:
             if not holds(layout.names(), [name]):
                 place_of(name, [name for name in layout.names() if name])
 
-        named = max(place for place, name in enumerate(layout.names()) if name) + 1
-        width = max(named, layout.pattern.width if layout.body else 0)
+        width = max(layout.named, layout.pattern.width if layout.body else 0)
         start = len("".join(lines[: first - 1]).encode())
         body = Body(data, start, first, separator, width, layout)
         check_shape(body.lines, wanted.count(width))

@@ -95,6 +95,11 @@ class Layout:
     def names(self) -> list[str]:
         return self.header or [str(place + 1) for place in range(self.pattern.width)]
 
+    @property
+    def named(self) -> int:
+        """The number of columns up to the last that has a name."""
+        return max(place for place, name in enumerate(self.names()) if name) + 1
+
 
 def find_layout(top: Sequence[Row], names: Sequence[str], header: bool | None) -> Layout:
     """`top` has stripped cells and no blank rows. `names` are the columns that the user named."""

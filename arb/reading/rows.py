@@ -121,6 +121,9 @@ class Body:
             cells = [cell.strip() for cell in unwrapped(row.cells, self.separator)]
             if not any(cells) or cells == self.layout.header:
                 continue
+            if self.separator == " " and self._ends_at_last_name(cells):
+                yield Row(row.number, [*cells, ""][: self.width])
+                continue
             # A footnote in quotes may happen to hold as many separators as a row.
             had_quotes = '"' in row.cells[0] and len(cells) > 1 and any(map(is_value, cells))
             is_lone = len(row.cells) < self.width and sum(map(bool, map(str.strip, row.cells))) == 1
@@ -131,13 +134,16 @@ class Body:
             else:
                 raise wrong_width(row.number, len(cells), self.width)
 
+    def _ends_at_last_name(self, cells: list[str]) -> bool:
+        """Whether a row is only wider or narrower than the others by a space at its end."""
+        named = self.layout.named
+        return len(cells) >= named and not any(cells[named:])
+
     def _looks_like_data(self, cells: list[str]) -> bool:
         return "" in cells or self.layout.pattern.fits(cells)
 
 
 def reader(lines: Iterable[str], separator: str) -> Any:
-    if separator == " ":  # columns that are aligned by spaces may also end in some
-        lines = (line.strip() + "\n" for line in lines)
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
 
 

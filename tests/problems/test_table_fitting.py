@@ -3,16 +3,36 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.decomposition import PCA
-from sklearn.preprocessing import scale
+from sklearn.datasets import load_breast_cancer
 
 import arb
 import arb.testing
 from arb.simulation.canvas import canvas_for
-from arb_problems.fitted import kernel
-from arb_problems.fitted.counts import Boxes
+from arb_problems.fitted import kernel, tree
+from arb_problems.fitted.counts import Boxes, Counts
 
 POINTS = np.random.default_rng(0).random((4000, 4))
+
+
+@pytest.fixture(autouse=True, scope="module")
+def each_search_once():
+    """Cross-validation takes nearly all of a fit's time, and many tests meet the same counts."""
+
+    def remembering(search):
+        known = {}
+
+        def run(folds):
+            key = folds.positives.tobytes(), folds.rows.tobytes()
+            if key not in known:
+                known[key] = search(folds)
+            return known[key]
+
+        return run
+
+    with pytest.MonkeyPatch.context() as patch:
+        for model in (kernel, tree):
+            patch.setattr(model, "cross_validate", remembering(model.cross_validate))
+        yield
 
 
 def drawn(spec, rows=30_000, seed=0):
@@ -109,11 +129,35 @@ def test_plain_rescaling_and_components(bills):
     assert fitted(bills, scale="range").from_features(rows) == pytest.approx(
         (rows - rows.min(0)) / np.ptp(rows, 0)
     )
-    ours, theirs = (
-        fitted(bills, components=2).components.project(rows),
-        PCA(2).fit_transform(scale(rows)),
-    )
-    assert np.abs(ours) == pytest.approx(np.abs(theirs), abs=1e-6)
+    variances, axes = np.linalg.eigh(np.corrcoef(rows.T))
+    expected = (rows - rows.mean(0)) / rows.std(0) @ axes[:, :0:-1]
+    problem = fitted(bills, components=2)
+    assert np.allclose(np.abs(problem.components.project(rows)), np.abs(expected), atol=1e-6)
+    assert problem.details["variance explained"] == f"{variances[1:].sum() / 3:.0%}"
+    with pytest.raises(arb.InputError, match="vary in only 2 directions"):
+        fitted(bills.assign(b=2 * bills["a"]), components=3)
+
+
+def test_the_trees_first_cut_is_the_best_by_brute_force():
+    rng = np.random.default_rng(0)
+    rows = rng.integers(5, 20, (6, 6)).astype(float)
+    positives = rng.binomial(rows.astype(int), rng.random((6, 6))).astype(float)
+
+    def explained(side):
+        return sum(positives[part].sum() ** 2 / rows[part].sum() for part in (side, ~side))
+
+    best = max((along < cut for along in np.indices((6, 6)) for cut in range(1, 6)), key=explained)
+    estimates = tree.on_cells(Counts(positives, rows), leaves=2)
+    for part in (best, ~best):
+        assert estimates[part] == pytest.approx(positives[part].sum() / rows[part].sum(), abs=0.005)
+
+
+@pytest.mark.filterwarnings("ignore:eta reaches")
+def test_a_fit_that_is_blurrier_than_its_data_says_so():
+    frame = load_breast_cancer(as_frame=True).frame.rename(columns={"target": "y"})
+    assert not any("blurrier" in note for note in fitted(frame[["worst radius", "y"]]).notes)
+    with pytest.warns(UserWarning, match=r"blurrier.*best AUC is 0\.94.*rows reach 0\.98"):
+        fitted(frame[["worst radius", "worst texture", "worst perimeter", "y"]])
 
 
 def test_counts_and_kernel_agree_with_sums_over_rows():
@@ -161,13 +205,11 @@ def test_the_command_line_says_what_was_dropped_also_on_reuse(cli):
     frame = drawn("sine", 2000)[1]
     frame.mask(frame.index.to_series() < 7, axis=0).assign(id=1).to_csv("loans.csv", index=False)
     spec = "table:path=loans.csv,label=y,features=a"
+    policies = "--no-baselines --policy random --policy passive-kernel --jobs 1"
     for _ in range(2):
-        done = cli(
-            f"bench --policy smooth-rank --problem {spec} --runs 3 --budget 3000 --format csv"
-        )
+        done = cli(f"bench {policies} --problem {spec} --runs 3 --budget 3000 --format csv")
         assert "7 of 2,000 rows were dropped" in done.err
-    first, *_, last = done.frame["policy"]
-    assert first in ("adaptive-rank", "passive-kernel") and last == "random"
+    assert done.frame["policy"].tolist() == ["passive-kernel", "random"]
     described = " ".join(cli(f"describe {spec}").out.split())
     assert all(
         text in described for text in ("rows used 1993", "rows dropped 7", "held-out log-loss")

@@ -82,7 +82,8 @@ def test_a_row_of_data_is_not_the_header_although_it_holds_the_names(read, place
         ("full name\nAnn Lee\nBo\nCy de Wit\n", ["full name"], 3),
         ("name,tags\nAnn Lee,a|b\nBo Wu,c|d\n", ["name", "tags"], 2),
         ('"net\nincome",y\n1,0\n', ["net income", "y"], 1),
-        ("  x    y \n  1   20 \n 30    4 \n", ["x", "y"], 2),
+        ("  x    y \n  1   20 \n 30    4\n  5    6 \n", ["x", "y"], 3),
+        ("x y\n1 20\n30 \n5 6 \n7 8\n", ["x", "y"], 4),
     ],
 )
 def test_the_header_is_told_from_the_data(read, content, names, rows):

@@ -3,6 +3,7 @@
 import functools
 
 import numpy as np
+from scipy.linalg import toeplitz
 
 import arb
 from arb_problems.fitted.counts import Counts
@@ -41,8 +42,15 @@ def at_nodes(counts: Counts, bandwidths: Bandwidths) -> arb.Array:
 def _estimate(counts: Counts, bandwidths: Bandwidths, at: arb.Array) -> arb.Array:
     """The kernel is a product, so the counts are smoothed along one axis at a time."""
     sums, bins = np.stack(counts), counts.rows.shape[-1]
+    centres = (np.arange(bins) + 0.5) / bins
     for bandwidth in bandwidths:
-        distances = (at[:, None] - (np.arange(bins) + 0.5) / bins) / bandwidth
-        kernel = np.exp(-0.5 * np.minimum(distances**2, _FARTHEST**2))
+        # `at` is spaced as the cells are, so the kernel's matrix is constant along its diagonals.
+        kernel = toeplitz(
+            _gaussian((at - centres[0]) / bandwidth), _gaussian((at[0] - centres) / bandwidth)
+        )
         sums = np.tensordot(sums, kernel, (sums.ndim - len(bandwidths), 1))
     return counts.shrunk(positives=sums[0], rows=sums[1])
+
+
+def _gaussian(distances: arb.Array) -> arb.Array:
+    return np.asarray(np.exp(-0.5 * np.minimum(distances**2, _FARTHEST**2)))
