@@ -20,6 +20,7 @@ _EXACT_WHOLE = 2**53  # a float holds every whole number below this
 _FEW_CATEGORIES = 20  # so many distinct words are categories, however short the table
 _STRAY_SHARE = 0.05  # words in up to this share of the cells are slips, not a second kind of value
 _NUMBERS_PER_STRAY = 10  # so is a word such as "unknown" in any share, beside this many numbers
+_SAMPLE = 100  # cells, which show whether a column's values repeat
 _ANSWERS = {"true", "false", "yes", "no"}
 
 
@@ -42,11 +43,14 @@ class Typist:
         if column.name in self.cells.categories or isinstance(column.dtype, pd.CategoricalDtype):
             return self.categories(column)
 
-        numbers = None if self.options.decimal == "comma" else plain_numbers(column)
-        if numbers is not None:
-            return self._numbers_or_codes(column, self._without_codes(numbers))
-
+        is_text = isinstance(column.dtype, pd.StringDtype) and column.name != ROW_NAMES
+        repeats = is_text and column.head(_SAMPLE).nunique() < _FEW_CATEGORIES
+        if not repeats and (found := self._plain(column)) is not None:
+            return found
         values = Values.of(column)
+        # Flags and counts repeat, so it is quicker to convert each distinct value once.
+        if repeats and (found := self._plain(values.typed)) is not None and _holds_numbers(found):
+            return values.by_row(found.to_numpy())
         gaps = values.gaps(self.options.missing, NUMBER_GAPS)
         if not gaps.all() and not values.text[~gaps].str.contains(r"\d|[^ -~]").any():
             return self._words(values)  # without a digit, there is no number and no date
@@ -98,13 +102,20 @@ class Typist:
             gaps |= nones
         return np.asarray(gaps[values.codes])
 
+    def _plain(self, text: pd.Series) -> pd.Series | None:
+        """The column, if it holds numbers that are written as a program writes them."""
+        numbers = None if self.options.decimal == "comma" else plain_numbers(text)
+        if numbers is None:
+            return None
+        return self._numbers_or_codes(text, self._without_codes(numbers))
+
     def _numbers_or_codes(self, text: pd.Series, numbers: Array) -> pd.Series:
         """Digits that would not survive as a number, such as 007 or a long id, stay as typed."""
         present = ~np.isnan(numbers)
         filled = numbers[present]
-        if (filled == filled.round()).all():
+        if (filled == np.floor(filled)).all():
             is_long = (np.abs(filled) >= _EXACT_WHOLE).any()
-            is_padded = (text.str.startswith("0") & (text != "0")).any()
+            is_padded = text[text.str.len().gt(1).fillna(False)].str.startswith("0").any()
             is_id = text.name == ROW_NAMES and len(np.unique(filled)) == len(numbers)
             if is_long or is_padded or is_id:
                 codes = Values.of(text.where(present))

@@ -33,8 +33,8 @@ def unpacked(path: Path, member: str | None) -> bytes:
             raise InputError("it is not a regular file")
         check_bytes(path.stat().st_size)
         data = path.read_bytes()
-    except (OSError, ValueError) as error:
-        raise InputError(getattr(error, "strerror", None) or str(error)) from None
+    except OSError as error:
+        raise InputError(error.strerror or str(error)) from None
     try:
         if _is_archive(data) and _is_archive(data := _unpack(data, member)):
             raise InputError("it is an archive inside an archive; unpack it once")

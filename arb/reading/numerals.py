@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -60,18 +61,36 @@ def plain_numbers(column: pd.Series) -> Array | None:
     """The quick way, for text that is written as a program writes numbers, and leaves no doubt."""
     if not isinstance(column.dtype, pd.StringDtype):
         return None
+    text = pa.array(column)
+    if _cast(text[:_SAMPLE], _COMMON_GAPS) is None:
+        return None
+    numbers = _cast(text, [""])  # looking for words takes as long as the conversion
+    numbers = _cast(text, _COMMON_GAPS) if numbers is None else numbers
+    return None if numbers is None or _is_in_doubt(text) else numbers
+
+
+def _cast(text: Any, gaps: list[str]) -> Array | None:
+    """None unless each cell is one of the gaps or a finite number."""
+    filled = pc.invert(pc.is_in(text, pa.array(gaps))) if gaps[1:] else pc.not_equal(text, gaps[0])
+    filled = np.asarray(pc.and_kleene(filled, pc.is_valid(text)), bool)
     try:
-        for text in (pa.array(column.iloc[:_SAMPLE]), pa.array(column)):  # words fail at once
-            text = pc.if_else(pc.is_in(text, pa.array(_COMMON_GAPS)), None, text)
-            numbers = pc.cast(text, pa.float64())
+        found = np.asarray(pc.cast(text if filled.all() else text.filter(filled), pa.float64()))
     except pa.ArrowInvalid:
         return None
-    pointed = pc.filter(text, pc.not_equal(numbers, pc.floor(numbers)))[:_SAMPLE]
-    if not len(pointed):  # whole numbers, perhaps written as 12.000
-        pointed = pc.filter(text, pc.match_substring(text, "."))[:_SAMPLE]
-    in_doubt = pc.all(pc.match_substring_regex(pointed, f"^{_EITHER_MARK}$")).as_py()
-    is_finite = pc.all(pc.is_finite(numbers), min_count=0).as_py()
-    return np.array(numbers, float) if is_finite and not in_doubt else None
+    numbers = np.full(len(filled), np.nan)
+    numbers[filled] = found
+    return numbers if np.isfinite(found).all() else None
+
+
+def _is_in_doubt(text: Any) -> bool:
+    """Whether there are points, and each of them might as well mark thousands."""
+    if (pc.max(pc.binary_length(text)).as_py() or 0) < len("1.234"):
+        return False
+    for part in (text[:_SAMPLE], text):  # the first few cells nearly always settle it
+        pointed = part.filter(pc.match_substring(part, "."))
+        if pc.all(pc.match_substring_regex(pointed, f"^{_EITHER_MARK}$")).as_py() is False:
+            return False
+    return bool(len(pointed))
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from arb.reading.sources import Source, naming, read_cells
 from arb.reading.values import spelled
 
 _EXAMPLES, _EXAMPLE_LENGTH = 3, 24
+_SPELLINGS = 8  # of yes and no, in one column
 _LABEL_NAMES = {"label", "target", "class", "y", "outcome", "default", "churn"}
 
 
@@ -31,7 +32,8 @@ def overview(source: Source, options: Options) -> Overview:
     """Unlike `read_table`, it goes on past a column with a fault."""
     with naming(source):
         cells = read_cells(source, options, Wanted())
-    typist, faulty, counters, binary = Typist(cells, options), [], [], {}
+    typist, faulty, counters = Typist(cells, options), [], []
+    binary: dict[str, str | None] = {}  # the columns that might be the label, and their positive
     lines: list[tuple[object, ...]] = []
     for name in cells.frame.columns:
         try:
@@ -46,20 +48,26 @@ def overview(source: Source, options: Options) -> Overview:
         lines.append((name, kind_of(column), int(column.isna().sum()), len(counts), examples))
         if pd.api.types.is_integer_dtype(column) and (column.diff().iloc[1:] == 1).all():
             counters.append(name)
-        if len(counts) == 2:
+        if 2 <= len(counts) <= _SPELLINGS and _holds_answers(cells.frame[name], typist):
+            binary[name] = None
+        elif len(counts) == 2:
             binary[name] = spelled(counts.index[-1])
 
+    # A label is most often the last column, unless its name gives it away.
     label = max(reversed(binary), key=lambda name: plain(name) in _LABEL_NAMES, default=None)
-    positive = None
-    if label is not None:
-        try:
-            read_labels(cells.frame[label], typist)
-        except InputError:
-            positive = binary[label]
+    positive = None if label is None else binary[label]
     columns = pd.DataFrame(lines, columns=["column", "kind", "gaps", "distinct", "values"])
     columns = columns.astype({"gaps": "Int64", "distinct": "Int64"})
     notes = [*cells.dropped_note(), *cells.notes, *typist.notes]
     return Overview(len(cells.frame), columns, notes, faulty, counters, label, positive)
+
+
+def _holds_answers(column: pd.Series, typist: Typist) -> bool:
+    """Whether it can be a label without ``positive=``."""
+    try:
+        return read_labels(column, typist).nunique() == 2
+    except InputError:
+        return False
 
 
 def _examples(column: pd.Series, counts: pd.Series) -> str:

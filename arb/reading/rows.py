@@ -94,7 +94,8 @@ class Body:
         if len(arrays[0]) + len(odd) != self.lines:
             return None
         for place in range(self.width):  # one at a time, so that the table is never held twice
-            arrays[place] = pc.ascii_trim_whitespace(arrays[place])
+            if _has_whitespace(arrays[place]):
+                arrays[place] = pc.ascii_trim_whitespace(arrays[place])
         numbers = np.delete(np.arange(self.first, self.first + self.lines), list(odd))
         return Columns(arrays, numbers), others
 
@@ -141,6 +142,12 @@ class Body:
 
     def _looks_like_data(self, cells: list[str]) -> bool:
         return "" in cells or self.layout.pattern.fits(cells)
+
+
+def _has_whitespace(array: Any) -> bool:
+    """A look at the bytes of all cells at once, which takes far less time than trimming each."""
+    texts = (np.frombuffer(chunk.buffers()[2] or b"", np.uint8) for chunk in array.chunks)
+    return any((text <= ord(" ")).any() for text in texts)
 
 
 def reader(lines: Iterable[str], separator: str) -> Any:

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
-from arb.errors import InputError
+from arb.errors import InputError, as_path
 from arb.reading import files
 from arb.reading.arff import is_arff, read_arff
 from arb.reading.cells import Cells, from_frame
@@ -28,7 +28,7 @@ def read_cells(source: Source, options: Options, wanted: Wanted) -> Cells:
     if isinstance(source, pd.DataFrame):
         check_shape(len(source), wanted.count(source.shape[1]))
         return from_frame(source)
-    data = files.unpacked(Path(os.path.expanduser(source)), options.member)  # noqa: PTH111
+    data = files.unpacked(as_path(source), options.member)
     if files.is_spreadsheet(data):
         return read_sheet(data, wanted, options)
     if options.sheet is not None:

@@ -11,8 +11,9 @@ if TYPE_CHECKING:
 
 Frame = Annotated[Any, "a DataFrame"]
 Names = tuple[str, ...]
+# A fraction arrives as text, since the labels 1.10 and 1.1 may be two classes.
 Positive = Annotated[
-    bool | int | float | str | tuple[int | str, ...] | None, "a label, or several joined by +"
+    int | bool | str | tuple[int | str, ...] | None, "a label, or several joined by +"
 ]
 Decimal = Literal["point", "comma"] | None
 

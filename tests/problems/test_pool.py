@@ -79,7 +79,9 @@ def test_rows_without_a_label_are_set_aside_and_other_gaps_stay(customers):
     ("labels", "positive", "count"),
     [
         (["low", "low.", "high", "high."], "high+high.", 30),
-        (["1.10", "1.1", "1.1"], '"1.10"', 20),
+        (["1.10", "1.1", "1.1"], "1.10", 20),
+        (["1.10", "1.1", "1.1"], "1.1", 40),
+        (["1", "0", "0"], "1.0", 20),
         (["+", "-", "-"], '"+"', 20),
     ],
 )
