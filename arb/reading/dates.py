@@ -53,17 +53,7 @@ class Dates:
         """The dates in the one order that fits them all. Where both do, `given` decides."""
         values, (day_first, month_first) = self.values, self.readings.values()
         misfits = {order: self.found & np.isnat(x) for order, x in self.readings.items()}
-        fitting = [order for order, misfit in misfits.items() if not misfit.any()]
-        if given and given not in fitting:
-            raise InputError(
-                f"{values.name!r} has {values.at(values.first(misfits[given]))}, "
-                f"which is not a date with dates={given}"
-            )
-        if not fitting:
-            one, other = map(values.at, sorted(map(values.first, misfits.values())))
-            raise InputError(
-                f"{values.name!r} mixes orders of day and month: {one} and {other}; keep to one"
-            )
+        fitting = values.fitting(misfits, given, "a date with dates", "orders of day and month")
         differ = self.found & (day_first != month_first)
         if not given and len(fitting) > 1 and differ.any():
             place = values.first(differ)

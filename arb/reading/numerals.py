@@ -132,15 +132,7 @@ class Numerals:
         """The numbers, with the mark that is given, or that the column shows, or else `usual`."""
         values, (point, comma) = self.values, self.readings.values()
         misfits = {mark: self.found & np.isnan(x) for mark, x in self.readings.items()}
-        fitting = [mark for mark, misfit in misfits.items() if not misfit.any()]
-        if given and given not in fitting:
-            raise InputError(
-                f"{values.name!r} has {values.at(values.first(misfits[given]))}, "
-                f"which is not a number with decimal={given}"
-            )
-        if not fitting:
-            one, other = map(values.at, sorted(map(values.first, misfits.values())))
-            raise InputError(f"{values.name!r} mixes decimal marks: {one} and {other}; keep to one")
+        fitting = values.fitting(misfits, given, "a number with decimal", "decimal marks")
         self._check_units(self.readings[given or fitting[0]], notes)
         differ = self.found & (point != comma)
         if given or len(fitting) == 1 or not differ.any():

@@ -3,10 +3,11 @@
 import datetime
 import functools
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from numbers import Real
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,8 @@ import pandas as pd
 from arb.errors import InputError
 from arb.maths.arrays import Array
 from arb.reading.names import plain
+
+Convention = TypeVar("Convention", bound=str)  # a decimal mark, or an order of day and month
 
 TEXT = pd.StringDtype("pyarrow")
 
@@ -90,6 +93,23 @@ class Values:
     def at(self, place: int) -> str:
         """A value and its first row, for a message."""
         return f"{self.typed.iloc[place][:40]!r} at row {self.rows[(self.codes == place).argmax()]}"
+
+    def fitting(
+        self,
+        misfits: Mapping[Convention, Array],
+        given: Convention | None,
+        option: str,
+        plural: str,
+    ) -> list[Convention]:
+        """The conventions that fit every value. There must be one, and `given` must be one."""
+        fitting = [convention for convention, misfit in misfits.items() if not misfit.any()]
+        if given and given not in fitting:
+            misfit = self.at(self.first(misfits[given]))
+            raise InputError(f"{self.name!r} has {misfit}, which is not {option}={given}")
+        if not fitting:
+            one, other = map(self.at, sorted(map(self.first, misfits.values())))
+            raise InputError(f"{self.name!r} mixes {plural}: {one} and {other}; keep to one")
+        return fitting
 
     def by_row(self, meanings: Array) -> pd.Series:
         return pd.Series(meanings[self.codes], self.rows, name=self.name, copy=False)
