@@ -15,7 +15,7 @@ _ARGUMENTS = {
 }
 
 for _name in arb_policies.arb_register_policies():
-    _suite = _benchmarks(_name + _ARGUMENTS.get(_name, ""))
+    _suite = _benchmarks(_name + _ARGUMENTS.get(_name, ""), name=_name.title().replace("-", ""))
     globals()[_suite.__name__] = _suite
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, Literal, TypedDict, Unpack
 
 from arb.api.arguments import PathLike, Plugins, Specs
-from arb.api.request import make_request
+from arb.api.request import Reserved, make_request
 from arb.api.results import Results, analysis_of
 from arb.errors import InputError, as_path, unknown
 from arb.harness.driver import Execution, Listener, carry_out
@@ -57,12 +57,19 @@ def bench(policies: Specs, problems: Specs | None = None, **options: Unpack[Opti
 
 
 def prepare(
-    policies: Specs, problems: Specs | None, options: Mapping[str, Any], command: str = ""
+    policies: Specs,
+    problems: Specs | None,
+    options: Mapping[str, Any],
+    command: str = "",
+    reserved: Reserved | None = None,
 ) -> tuple[Plan, Execution]:
     for key in options.keys() - Options.__annotations__.keys():
         raise InputError(unknown("option", key, Options.__annotations__))
     given = {key: value for key, value in options.items() if value is not None}
-    plan, how = make_plan(make_request(policies, problems, given, command)), _execution(given)
+    plan, how = (
+        make_plan(make_request(policies, problems, given, command, reserved or {})),
+        _execution(given),
+    )
     if how.shard[1] > 1 and (loose := [r for r in plan.recipes if not r.reusable]):
         raise InputError(
             f"shards cannot share the {loose[0].traits}; define it in a file, with plain values"

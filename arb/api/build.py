@@ -4,6 +4,7 @@ import warnings
 from typing import Any, overload
 
 from arb.api.arguments import Plugins, catalogue
+from arb.api.telling import with_checked_tell
 from arb.contracts.data import PoolTask, Task
 from arb.contracts.roles import Policy, PoolPolicy, Problem
 from arb.errors import ContractError, InputError, UnavailableError
@@ -37,7 +38,7 @@ def policy(spec: SpecLike, task: Task | PoolTask, seed: int = 0, *, plugins: Plu
     component = resolve_one("policy", spec, catalogue(plugins))
     _check_task(component, task)
     rng = stream("policy", SETTINGS["seed"].convert(seed), component.traits.seed_name)
-    return build_policy(component, task, rng)
+    return with_checked_tell(build_policy(component, task, rng), task)
 
 
 def complexity(problem: Problem | str, epsilon: float) -> float:

@@ -1,6 +1,6 @@
 """From what the user typed to the policies, problems, metrics and settings of a benchmark."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from arb.api.arguments import Specs, as_list, catalogue
@@ -13,12 +13,18 @@ from arb.registry.plugins import Catalogue, Kind
 from arb.registry.specs import spec
 from arb.registry.suites import SETTINGS, Suite, load_suite
 
+Reserved = Mapping[Kind, Iterable[str]]  # names that must mean the built-in things
+
 
 def make_request(
-    policy_specs: Specs, problem_specs: Specs | None, options: Mapping[str, Any], command: str
+    policy_specs: Specs,
+    problem_specs: Specs | None,
+    options: Mapping[str, Any],
+    command: str,
+    reserved: Reserved,
 ) -> Request:
     """`options` are those of `arb.bench` that were given."""
-    found = catalogue(options.get("plugins", []))
+    found = catalogue(options.get("plugins", [])).reserving(reserved)
     problems = [] if problem_specs is None else resolve("problem", as_list(problem_specs), found)
     suite = _suite(options.get("suite"), policy_specs, problems, found)
     for_suite = found.built_ins() if suite.is_built_in else found
@@ -28,7 +34,7 @@ def make_request(
         raise InputError("there is no problem to run on; name one, or a suite that has some")
     on_pools = _are_for_pools(problems)
     if on_pools:  # the analysis knows these two by name
-        reserved: dict[Kind, str] = {"metric": POOL.primary, "policy": POOL.reference}
+        reserved = {"metric": [POOL.primary], "policy": [POOL.reference]}
         found, for_suite = found.reserving(reserved), for_suite.reserving(reserved)
     policies = resolve("policy", as_list(policy_specs), found)
     named = list(dict.fromkeys(policy.name for policy in policies))

@@ -17,7 +17,7 @@ import pydantic
 
 from arb.contracts import roles
 from arb.contracts.hooks import Factory
-from arb.errors import InputError, unknown
+from arb.errors import InputError, readable, unknown
 from arb.registry.specs import Typed
 
 REQUIRED = inspect.Parameter.empty
@@ -155,6 +155,7 @@ def _readings(value: Any, annotation: Any) -> Iterator[Any]:
     else:
         yield from (_literal(str(value)), str(value))
         yield from ([_literal(item) for item in value.items], list(value.items))
+        yield readable(str(value))
 
 
 def _shown(value: Any) -> str:

@@ -35,7 +35,7 @@ class Catalogue:
         fatal_flaw: Callable[[Source], str | None] = lambda source: None,
     ) -> None:
         self.plugins = [source.load_safely(fatal_flaw) for source in sources(files)]
-        self._reserved: Mapping[Kind, str] = {}
+        self._reserved: set[tuple[Kind, str]] = set()
 
     def built_ins(self) -> "Catalogue":
         """For the specs that arb itself writes, whose meaning no outside plugin may change."""
@@ -43,10 +43,10 @@ class Catalogue:
         chosen.plugins = [plugin for plugin in self.plugins if plugin.is_built_in]
         return chosen
 
-    def reserving(self, names: Mapping[Kind, str]) -> "Catalogue":
+    def reserving(self, names: Mapping[Kind, Iterable[str]]) -> "Catalogue":
         """The same catalogue, but these names mean the built-in things."""
         chosen = copy.copy(self)
-        chosen._reserved = names
+        chosen._reserved = self._reserved | {(kind, x) for kind in names for x in names[kind]}
         return chosen
 
     def demand_files(self) -> "Catalogue":
@@ -69,7 +69,7 @@ class Catalogue:
     def claimants(self, kind: Kind, name: str) -> list[Plugin]:
         """A name that arb added after its first release yields to an outside plugin's."""
         offering = self._offering(kind, name)
-        if self._reserved.get(kind) == name:
+        if (kind, name) in self._reserved:
             return [plugin for plugin in offering if plugin.is_built_in]
         if name in _FIRST_NAMES[kind].split():
             return offering

@@ -28,10 +28,11 @@ class PluginFile:
         return f"arb_plugin_file_{digest(self.source)}"
 
     def module(self) -> types.ModuleType:
-        name = self.name
-        if name not in sys.modules:
+        name, place = self.name, Path(self.path).absolute()
+        # A copy of the text in another folder may have other files beside it.
+        if getattr(sys.modules.get(name), "__arb_place__", None) != place:
             module = sys.modules[name] = types.ModuleType(name)
-            module.__dict__.update(__file__=self.path, __arb_file__=self)
+            module.__dict__.update(__file__=self.path, __arb_file__=self, __arb_place__=place)
             try:
                 text = importlib.util.decode_source(self.source)
                 linecache.cache[self.path] = (len(text), None, text.splitlines(True), self.path)

@@ -1,14 +1,17 @@
 """What every policy must do. A check's docstring is the likely cause of its failure."""
 
 import itertools
+import math
+import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from arb.analysis.statistics import breaks_promise
 from arb.contracts.data import Query, Task
 from arb.contracts.roles import Problem
+from arb.digests import digest
 from arb.harness.recipes import Recipe
 from arb.maths.arrays import Array
 from arb.simulation.blame import Blame
@@ -19,10 +22,12 @@ from arb.simulation.oracle import CubeOracle
 from arb.simulation.seeds import stream
 from arb.simulation.truth import Truth, evaluation_points, finite_vector
 from arb.testing._problems import Stepped, Wave
+from arb.testing._shared_state import runs_differ, watching_shared_state
 from arb.testing._verdicts import Skip, demand, global_state_untouched, same_arrays
 
 _LIMITS = (1, 1, 2, 7, 1, 40, 3, 150, 1, 600, 1, 2000)
 _BUDGET = 20_000
+_RUN_SECONDS = 15
 _PROMISE_BUDGET = 10**10
 _PROMISE_RUNS = 24
 _PROMISE_SECONDS = 30
@@ -68,14 +73,20 @@ def scoring_changes_nothing(recipe: Recipe) -> None:
 
 def seeded(recipe: Recipe) -> None:
     """Draw only from the rng given, and keep no state on the class or in the module."""
-    first, second = (_Trial(recipe, _ramp(recipe)).trace() for _ in range(2))
-    demand(same_arrays(first, second), "two runs from one seed differ")
+    first = _Trial(recipe, _ramp(recipe))
+    with watching_shared_state(first.policy) as changed:
+        asked = first.whole_run()
+    again = _Trial(recipe, _ramp(recipe)).whole_run(
+        len(asked) - 1 if first.is_cut_short else sys.maxsize
+    )
+    demand(asked == again, runs_differ(changed))
 
 
 def global_random_state(recipe: Recipe) -> None:
     """Use the rng given in place of np.random or random, and pass libraries a seed from it."""
     with global_state_untouched():
         _Trial(recipe, _ramp(recipe)).trace(scoring=True)
+        _Trial(recipe, _ramp(recipe)).whole_run()
 
 
 def dimensions(recipe: Recipe) -> str | None:
@@ -153,18 +164,18 @@ class _Trial:
             raise Skip(f"it does not support {self.task}")
         self.oracle = CubeOracle(Truth(problem), stream("check labels", seed))
         self.policy = build_policy_for_a_run(recipe, self.task, stream("check policy", seed))
+        self.spent, self.is_cut_short = 0, False
         corners = np.repeat([[0.0], [1.0]], problem.dim, axis=1)
         self.points = np.vstack([corners, stream("check points").random((200, problem.dim))])
 
-    def steps(self) -> Iterator[Query]:
-        spent = 0
-        for limit in _LIMITS:
+    def steps(self, limits: Iterable[int] = _LIMITS) -> Iterator[Query]:
+        for limit in limits:
             if (query := self.policy.ask(limit)) is None:
                 return
-            spent += self.oracle.price(query)
+            self.spent += self.oracle.price(query)
             self.policy.tell(query, self.oracle.answer(query))
             yield query
-            if self.task.budget and spent >= self.task.budget:
+            if self.task.budget and self.spent >= self.task.budget:
                 return
 
     def scores(self) -> Array:
@@ -178,6 +189,29 @@ class _Trial:
             if scoring:
                 self.scores()
         return [*arrays, self.scores()]
+
+    def whole_run(self, most_queries: int | None = None) -> list[str]:
+        """Digests of every query and of the last scores, in a run that outlasts any warm-up.
+
+        A slow policy's is cut short. Its twin then makes as many queries, however long they take.
+        """
+        deadline = time.monotonic() + _RUN_SECONDS if most_queries is None else math.inf
+        trace = []
+        for query in itertools.islice(self.steps(self._limits()), most_queries):
+            trace.append(
+                digest(
+                    b"".join(map(np.ndarray.tobytes, (query.points, query.counts, query.widths)))
+                )
+            )
+            if time.monotonic() > deadline:
+                self.is_cut_short = True
+                break
+        return [*trace, digest(self.scores().tobytes())]
+
+    def _limits(self) -> Iterator[int]:
+        for checkpoint in checkpoints(self.budget):
+            while self.spent < checkpoint:
+                yield checkpoint - self.spent
 
     def regret_after(self, stops: Iterator[int] | list[int]) -> float:
         # A constant eta has no ROC curve, so a trial has no judge until one is needed.

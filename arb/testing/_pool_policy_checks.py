@@ -14,9 +14,10 @@ from arb.simulation.pool_oracle import PoolOracle, ask_for_rows
 from arb.simulation.seeds import stream
 from arb.simulation.truth import finite_vector
 from arb.testing._problems import made_up_pool
+from arb.testing._shared_state import runs_differ, watching_shared_state
 from arb.testing._verdicts import Skip, demand, global_state_untouched, same_arrays
 
-_BATCHES = (1, 1, 2, 9, 40, 60, 120)  # they pass 200 labels, where a warm-up may end
+_BATCHES = (1, 1, 2, 9, 40, 160, 120)  # most of the pool, so that any warm-up has ended
 _LEAST_AUC = 0.75  # halfway from a constant score to the best one, which has about 0.93
 
 
@@ -84,8 +85,10 @@ def scoring_changes_nothing(recipe: Recipe) -> None:
 
 def seeded(recipe: Recipe) -> None:
     """Draw only from the rng given, and keep no state on the class or in the module."""
-    first, second = (_Trial(recipe).trace() for _ in range(2))
-    demand(same_arrays(first, second), "two runs from one seed differ")
+    first = _Trial(recipe)
+    with watching_shared_state(first.policy) as changed:
+        trace = first.trace()
+    demand(same_arrays(trace, _Trial(recipe).trace()), runs_differ(changed))
 
 
 def global_random_state(recipe: Recipe) -> None:

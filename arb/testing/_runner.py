@@ -13,7 +13,7 @@ from arb.api.arguments import Plugins, as_list, catalogue
 from arb.api.catalogue import kinds_of
 from arb.contracts.roles import PoolProblem
 from arb.contracts.traits import Traits
-from arb.errors import InputError, summary, unknown
+from arb.errors import BrokenPluginError, InputError, summary, unknown
 from arb.harness.calls import Call, Failure
 from arb.harness.executors import in_process, local_workers
 from arb.harness.identity import Packer
@@ -119,7 +119,10 @@ def _kinds(spec: SpecLike, found: Catalogue) -> list[Kind]:
     """The kinds that a name is registered as, or the kind that a factory declares."""
     target = as_spec(spec).target
     if isinstance(target, str):
-        kinds: list[Kind] = [kind for kind in kinds_of(target, found) if kind != "suite"]
+        try:
+            kinds: list[Kind] = [kind for kind in kinds_of(target, found) if kind != "suite"]
+        except InputError as error:
+            raise (BrokenPluginError if found.is_incomplete else InputError)(str(error)) from None
         if not kinds:
             raise InputError(f"{target} is a suite; to check it, run arb bench --dry-run with it")
         return kinds

@@ -7,6 +7,7 @@ import contextlib
 import itertools
 import os
 import re
+import zlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -30,8 +31,8 @@ _FEWEST_RUNS, _MOST_RUNS, _RUNS_AT_ONCE = 8, 200, 4
 _FLOOR = 1e-3  # asv compares ratios, so regrets are kept away from 0
 
 
-def benchmarks(spec: str, problems: Sequence[str] = PROBLEMS) -> type:
-    """A class for asv to find, named after the policy.
+def benchmarks(spec: str, problems: Sequence[str] = PROBLEMS, *, name: str | None = None) -> type:
+    """A class for asv to find, named after the policy and its parameters unless given a `name`.
 
     A pool policy is tracked on three of the shipped pools, unless told. Where the policy or a
     problem is absent or unsupported, the benchmark is skipped.
@@ -96,7 +97,18 @@ def benchmarks(spec: str, problems: Sequence[str] = PROBLEMS) -> type:
             methods.append(track_labels_at_the_stop)
     # Without a version, asv would drop a benchmark's history whenever this file changed.
     members = {"version": "1", "timeout": 600} | {method.__name__: method for method in methods}
-    return type(re.sub(r"[\W_]", "", spec.partition(":")[0].title()), (), members)
+    return type(name or _class_name(spec), (), members)
+
+
+def _class_name(spec: str) -> str:
+    """asv knows a benchmark by this name alone, so two specs must never share one."""
+    name, _, parameters = spec.partition(":")
+    name = re.sub(r"[\W_]", "", name.title())
+    if not parameters:
+        return name
+    words = re.sub(r"\W+", "_", parameters, flags=re.ASCII).strip("_")
+    # Words alone would confuse shift=-1 with shift=1.
+    return f"{name}_{words}_{zlib.crc32(parameters.encode()):08x}"
 
 
 def _bench(spec: str, problem: str, **options: Any) -> "arb.Results":

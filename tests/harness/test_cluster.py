@@ -1,7 +1,6 @@
-"""A real scheduler and workers on loopback, each in a folder of its own."""
+"""One real scheduler and its workers on loopback, each worker in a folder of its own."""
 
 import contextlib
-import json
 import os
 import shutil
 import socket
@@ -16,62 +15,12 @@ import psutil
 import pytest
 
 import arb
+import arb_policies
+from arb.api.bench import execute, prepare
 
-DASK = [sys.executable, "-m", "dask"]
-LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-
-
-class Cluster:
-    def __init__(self, folder):
-        self.folder, self.processes = folder, {}
-        file = folder / "scheduler.json"
-        self.start("scheduler", ["scheduler", "--port", "0", "--scheduler-file", file])
-        deadline = time.monotonic() + 60
-        while not (file.exists() and file.read_text().endswith("}")):
-            assert time.monotonic() < deadline
-            time.sleep(0.05)
-        self.address = json.loads(file.read_text())["address"]
-        self.client = distributed.Client(self.address, set_as_default=False)
-
-    def start(self, name, arguments, **environment):
-        (self.folder / name).mkdir()
-        self.processes[name] = psutil.Popen(
-            [*DASK, *map(str, arguments), *LOOPBACK],
-            cwd=self.folder / name,
-            env=os.environ | environment,
-            stderr=subprocess.DEVNULL,
-        )
-
-    def add_workers(self, *names, **environment):
-        expected = len(self.client.nthreads()) + len(names)
-        for name in names:
-            self.start(
-                name, ["worker", self.address, "--nthreads", 1, "--name", name], **environment
-            )
-        self.client.wait_for_workers(expected, timeout=90)
-
-    def kill(self, name):
-        process = self.processes.pop(name)
-        for member in [process, *process.children(recursive=True)]:
-            with contextlib.suppress(psutil.NoSuchProcess):
-                member.kill()
-        process.wait()
-
-
-@pytest.fixture
-def cluster(tmp_path_factory):
-    cluster = Cluster(tmp_path_factory.mktemp("cluster"))
-    try:
-        cluster.add_workers("first", "second")
-        yield cluster
-    finally:
-        cluster.client.close()
-        for name in list(cluster.processes):
-            cluster.kill(name)
-
-
+LOOPBACK = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
 CODE = """
-import os, time
+import importlib, os, resource, time
 from pathlib import Path
 
 class Reads(Slabs):
@@ -80,93 +29,181 @@ class Reads(Slabs):
         self.file = file
 
     def diagnostics(self):
-        return {"own copy": self.file.parent != Path(HOME)}
+        memory = resource.getrlimit(resource.RLIMIT_DATA)[0]
+        return {"own copy": self.file.parent != Path(HOME), "memory": memory}
 
 class Hangs(Slabs):
     def ask(self, limit):
+        Path(HOME, "hangs").write_text(str(os.getpid()))
         time.sleep(1000)
 
 class Exits(Slabs):
     def ask(self, limit):
         os._exit(0)
 
-class Slow(Slabs):
+class Waits(Slabs):
     def tell(self, query, labels):
         Path(HOME, f"seen in {Path.cwd().name}").touch()
-        time.sleep(0.03)
+        while not Path(HOME, "go").exists():
+            time.sleep(0.02)
         super().tell(query, labels)
+
+class Imports(Slabs):
+    def diagnostics(self):
+        importlib.import_module("threadpoolctl")
+        return {}
 """
 
 
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+class Cluster:
+    def __init__(self, folder, scheduler, client):
+        self.folder, self.address, self.client = folder, scheduler.scheduler_address, client
+        self.processes = {}
+
+    def add(self, name, **environment):
+        """Start a worker, unless it is there."""
+        if name not in self.processes:
+            expected = len(self.processes) + 1
+            (self.folder / name).mkdir(exist_ok=True)
+            options = f"--nthreads 1 --no-nanny --memory-limit 3e9 --name {name} --host 127.0.0.1"
+            options += " --no-dashboard --dashboard-address 127.0.0.1:0"
+            self.processes[name] = psutil.Popen(
+                [sys.executable, "-m", "dask", "worker", self.address, *options.split()],
+                cwd=self.folder / name,
+                env=os.environ | environment,
+                stderr=subprocess.DEVNULL,
+            )
+            self.client.wait_for_workers(expected, timeout=120)
+
+    def kill(self, name):
+        (process := self.processes.pop(name)).kill()
+        process.wait()
+        wait_until(lambda: len(self.client.nthreads()) == len(self.processes))
+
+
+@pytest.fixture(scope="module")
+def shared_cluster(tmp_path_factory):
+    with (
+        distributed.LocalCluster(n_workers=0, **LOOPBACK) as scheduler,
+        distributed.Client(scheduler, set_as_default=False) as client,
+    ):
+        cluster = Cluster(tmp_path_factory.mktemp("cluster"), scheduler, client)
+        yield cluster
+        for name in list(cluster.processes):
+            cluster.kill(name)
+
+
+@pytest.fixture
+def cluster(shared_cluster, plugin):
+    plugin(f"HOME = {str(Path.cwd())!r}\n{CODE}", policies="Reads Hangs Exits Waits Imports")
+    shared_cluster.add("first")
+    return shared_cluster
+
+
+def start(cluster):
+    return f"bench --plugin plugin.py --scheduler {cluster.address} --no-baselines --budget 10"
+
+
 def test_a_cluster_gives_the_same_results_with_the_same_isolation(
-    cluster, cli, plugin, bench, same_results
+    cluster, cli, bench, same_results
 ):
-    plugin(f"HOME = {str(Path.cwd())!r}\n{CODE}", policies="Reads Hangs Exits Slow")
     Path("slabs.txt").write_text("5")
     Path("data.csv").write_text("x,y\n" + "".join(f"{i},{int(i % 7 < i / 9)}\n" for i in range(50)))
-    table = "table:path=data.csv,label=y,features=x"
-    start = f"bench --plugin plugin.py --scheduler {cluster.address} --no-baselines --budget 100"
-
-    done = cli(
-        f"{start} --policy smooth-rank --policy reads:file=slabs.txt "
-        f"--problem bumps --problem {table} --runs 3"
+    policies, table = (
+        ["smooth-rank", "reads:file=slabs.txt"],
+        "table:path=data.csv,label=y,features=x",
     )
+    flags = f"--policy {' --policy '.join(policies)} --problem bumps --problem {table} --runs 2"
+    done = cli(f"{start(cluster)} {flags} --jobs 1")
     assert done.status == 0, done.err
     remote = arb.load()
-    local = bench(
-        ["smooth-rank", "reads:file=slabs.txt"], ["bumps", table], plugins="plugin.py", runs=3
-    )
+    local = bench(policies, ["bumps", table], plugins="plugin.py", runs=2, budget=10)
     assert (remote.curves.pop("diag.own copy").min(), local.curves.pop("diag.own copy").max()) == (
         1,
         0,
     )
-    same_results(remote, local)
-
     assert (
-        cli(
-            f"{start} --policy hangs --policy exits --policy random "
-            "--problem ramp --runs 1 --timeout 3"
-        ).status
-        == 1
+        remote.curves.pop("diag.memory").max() == 0.8 * 3e9 != local.curves.pop("diag.memory").max()
     )
+    same_results(remote, local)
+    assert "to compute: 0" in cli(f"{start(cluster)} {flags}").err
+
+    flags = "--policy hangs --policy exits --policy random --problem ramp --runs 1 --timeout 3"
+    assert cli(f"{start(cluster)} {flags} --jobs 1").status == 1
     assert arb.load().runs["status"].tolist() == ["timeout", "error", "budget"]
 
-    with ThreadPoolExecutor() as thread:
-        options = {"plugins": "plugin.py", "runs": 24, "budget": 100}
-        running = thread.submit(arb.bench, "slow", "bumps", scheduler=cluster.client, **options)
-        while not (Path("seen in second").exists() or running.done()):
-            time.sleep(0.02)
-        cluster.kill("second")
-        same_results(running.result(), bench("slow", "bumps", **options))
-    assert cluster.client.status == "running"
+
+def test_a_killed_client_leaves_nothing_on_the_worker(cluster):
+    command = f"{start(cluster)} --policy hangs --problem ramp --runs 1 --jobs 1"
+    driver = subprocess.Popen([sys.executable, "-m", "arb", *command.split()])
+    wait_until(lambda: Path("hangs").exists() and Path("hangs").read_text())
+    run = psutil.Process(int(Path("hangs").read_text()))
+    launcher = run.parent().parent()
+    scratch = Path(launcher.cmdline()[-1])
+    assert list(scratch.iterdir())
+    driver.kill()
+    driver.wait()
+    wait_until(lambda: not launcher.children() and not list(scratch.iterdir()))
+    wait_until(lambda: not run.is_running() or run.status() == psutil.STATUS_ZOMBIE)
 
 
-def test_other_code_is_refused_and_a_lost_scheduler_is_reported(cluster, cli, plugin):
-    plugin(f"HOME = {str(Path.cwd())!r}\n{CODE}", policies="Slow")
-    shutil.copytree(Path(__import__("arb_policies").__file__).parent, "other/arb_policies")
+def test_workers_die_and_join_and_one_with_other_code_is_refused(cluster, cli, bench, same_results):
+    shutil.copytree(Path(arb_policies.__file__).parent, "other/arb_policies")
     Path("other/arb_policies/extra.py").touch()
-    cluster.add_workers("odd-one", PYTHONPATH=str(Path("other").absolute()))
-    done = cli(f"bench --scheduler {cluster.address}")
-    assert (
-        done.status == 2
-        and "worker odd-one lacks this machine's version of arb_policies" in done.err
+    Path("other/threadpoolctl-0.1.dist-info").mkdir()
+    Path("other/threadpoolctl-0.1.dist-info/METADATA").write_text(
+        "Name: threadpoolctl\nVersion: 0.1"
     )
-
+    notes, options = [], {"plugins": "plugin.py", "runs": 3, "budget": 10, "jobs": 1}
+    plan, how = prepare(["waits", "uniform"], "bumps", options | {"scheduler": cluster.client})
     with ThreadPoolExecutor() as thread:
-        options = {"plugins": "plugin.py", "runs": 500, "budget": 100, "store": "s.sqlite"}
-        running = thread.submit(arb.bench, "slow", "bumps", scheduler=cluster.address, **options)
-        while not running.done():
-            with contextlib.suppress(arb.InputError):
-                if len(arb.load("s.sqlite").runs):
-                    break
-            time.sleep(0.1)
-        cluster.kill("scheduler")
+        running = thread.submit(execute, plan, how, notes.append)
+        try:
+            wait_until(lambda: Path("seen in first").exists() or running.done())
+            cluster.kill("first")
+            wait_until(lambda: any("waiting for one" in note for note in notes))
+            cluster.add("odd-one", PYTHONPATH=str(Path("other").absolute()))
+            refusal = "worker odd-one lacks this machine's version of arb_policies"
+            wait_until(lambda: any(refusal in note for note in notes))
+            done = cli(f"{start(cluster)} --policy uniform --problem ramp")
+            assert done.status == 2 and refusal in done.err
+            done = cli(f"{start(cluster)} --policy imports --problem ramp --runs 1 --store other")
+            assert done.status == 2 and "version of threadpoolctl" in done.err
+        finally:
+            Path("go").touch()
+            cluster.add("first")
+        same_results(running.result(120), bench(["waits", "uniform"], "bumps", **options))
+    assert cluster.client.status == "running" and not Path("seen in odd-one").exists()
+    cluster.kill("odd-one")
+
+
+def test_a_lost_scheduler_is_reported():
+    one_thread = {"n_workers": 1, "threads_per_worker": 1, "processes": False}
+    with ThreadPoolExecutor() as thread:
+        with distributed.LocalCluster(**one_thread, **LOOPBACK) as cluster:
+            options = {"runs": 5000, "budget": 10, "store": "s.sqlite", "jobs": 1}
+            address = cluster.scheduler_address
+            running = thread.submit(arb.bench, "random", "ramp", scheduler=address, **options)
+
+            def has_a_run():
+                with contextlib.suppress(arb.InputError):
+                    return running.done() or len(arb.load("s.sqlite").runs)
+
+            wait_until(has_a_run)
         with pytest.raises(arb.InputError, match="the Dask cluster failed"):
             running.result(90)
     assert len(arb.load("s.sqlite").runs)
 
 
-def test_an_unreachable_scheduler(cli):
+def test_an_unreachable_scheduler(cli, monkeypatch):
+    monkeypatch.setattr("arb.harness.cluster._CONNECT_SECONDS", 0.3)
     with socket.socket() as reserved:  # bound by this test, and not listening
         reserved.bind(("127.0.0.1", 0))
         done = cli(f"bench --scheduler tcp://127.0.0.1:{reserved.getsockname()[1]}")

@@ -1,12 +1,13 @@
-import os
 import shutil
 import signal
 from pathlib import Path
 
+import grimp
 import pytest
 
 import arb
 from arb.api.bench import prepare
+from arb.harness.recipes import DECIDES_THE_NUMBERS, harness_digest
 from arb.store.store import Store
 
 LOGGED = """
@@ -27,7 +28,7 @@ def Fixed():
     log("built")
     return arb.problem("ramp")
 """
-BENCH = "bench --plugin plugin.py --no-baselines --problem fixed --budget 10 --format csv"
+BENCH = "bench --plugin plugin.py --no-baselines --problem fixed --budget 10 --format csv --jobs 1"
 
 
 @pytest.fixture
@@ -121,23 +122,37 @@ def test_a_data_file_counts_by_its_bytes():
     assert table("a.csv", "x,y") == table("b.csv", "x,y") != table("a.csv", "y,x")
 
 
-def test_any_file_of_the_package_or_of_a_local_helper_counts(plugin, monkeypatch):
+def test_any_file_of_the_plugins_package_counts_but_for_its_suites(plugin, monkeypatch):
     Path("library/some_package").mkdir(parents=True)
-    plugin("from some_helper import LIMIT", "library/some_package/__init__.py")
-    Path("library/some_helper.py").write_text("LIMIT = 1\ndef later(): import some_constants")
-    Path("library/some_constants.py").touch()
+    plugin(path="library/some_package/__init__.py")
     monkeypatch.syspath_prepend("library")
     policy = __import__("some_package").Slabs
-    seen = [keys(policy), keys(policy)]
-    for name in (
-        "some_package/other.py",
-        "some_package/weights.npy",
-        "some_constants.py",
-        "some_helper.py",
-    ):
-        Path("library", name).write_text("1")
+    seen = [keys(policy)]
+    for name in ("suite.toml", "other.py", "weights.npy"):
+        Path("library/some_package", name).write_text("1")
         seen.append(keys(policy))
-    assert seen[0] == seen[1] and len(set().union(*seen)) == 5
+    assert seen[0] == seen[1] and len(set().union(*seen)) == 3
+
+
+def test_a_whole_number_and_its_float_are_two_values(plugin, bench):
+    code = """
+    class Typed(Slabs):
+        def __init__(self, task, rng, *, share: int | float = 1):
+            super().__init__(task, rng)
+            self.diagnostics = lambda: {"float": isinstance(share, float), "draw": rng.random()}
+    """
+    plugin(code, policies="Typed")
+    assert len({*keys("typed:share=1,1.0,2,2.0", plugins="plugin.py")}) == 4
+    curves = bench("typed:share=1,1.0,2,2.0", plugins="plugin.py", budget=10).curves
+    assert curves["policy"].tolist() == ["typed", *(f"typed:share={x}" for x in ("1.0", 2, "2.0"))]
+    assert curves["diag.float"].tolist() == [0, 1, 0, 1]
+    assert curves["diag.draw"][2] == curves["diag.draw"][3]  # a seed keeps its numbers
+
+
+def test_a_grid_of_instances_cannot_share_a_name():
+    with pytest.raises(arb.InputError, match="more than one problem is named 'w'"):
+        keys(problem="random-walk:instance=1,2,as=w")
+    assert len(keys(problem=["random-walk:instance=1,as=w"] * 2)) == 1
 
 
 def test_objects_that_may_hold_code_are_never_reused(plugin):
@@ -149,19 +164,45 @@ def test_objects_that_may_hold_code_are_never_reused(plugin):
     assert with_function[0] != with_function[1] and with_number[0] == with_number[1]
 
 
-def test_a_change_to_the_run_loop_makes_everything_stale(shell):
+def test_only_what_decides_the_numbers_makes_everything_stale(monkeypatch):
     shutil.copytree(Path(arb.__file__).parent, "copy/arb")
-    command = (
-        "bench --policy random --problem ramp --no-baselines --runs 1 --budget 10 --format csv"
+    monkeypatch.setattr(
+        "arb.registry.sources.places_of",
+        lambda name: [
+            *Path("copy").absolute().glob(name.replace(".", "/")),
+            *Path("copy").absolute().glob(name.replace(".", "/") + ".py"),
+        ],
     )
-    shell(command)
-    stored = []
-    for file in ("cli/bench.py", "simulation/loop.py"):
+    seen = [harness_digest()]
+    for file in ("harness/cluster.py", "simulation/loop.py", "reading/cells.py", "digests.py"):
         with Path("copy/arb", file).open("a") as source:
             source.write("# edited\n")
-        stored.append(
-            shell(f"{command} --dry-run", env=os.environ | {"PYTHONPATH": "copy"})
-            .frame["finished"]
-            .item()
-        )
-    assert stored == [1, 0]
+        seen.append(harness_digest())
+    assert seen[0] == seen[1] and len(set(seen)) == 4
+
+    before = keys()
+    monkeypatch.setattr("arb.harness.identity.harness_digest", lambda: "another")
+    assert keys() != before
+    Path("copy/arb/digests.py").unlink()
+    with pytest.raises(FileNotFoundError, match=r"arb\.digests"):
+        harness_digest()
+
+
+def test_the_simulation_imports_nothing_else_that_could_decide_a_number():
+    graph = grimp.build_graph("arb", cache_dir=None)
+    deciding = {module for module in graph.modules if module.startswith(DECIDES_THE_NUMBERS)}
+    imported = set().union(*map(graph.find_modules_directly_imported_by, deciding))
+    assert "arb.simulation.loop" in deciding and imported - deciding == {"arb.errors"}
+
+
+def test_a_command_keeps_its_results_while_another_starts_afresh(monkeypatch):
+    save = Store.save
+
+    def save_and_lose(store, benchmark, ended):
+        saved = save(store, benchmark, ended)
+        store.retire(benchmark, list(saved))
+        return saved
+
+    monkeypatch.setattr(Store, "save", save_and_lose)
+    results = arb.bench("random", "ramp", runs=3, budget=10, store="s.sqlite")
+    assert len(results.runs) == 3 and not len(arb.load("s.sqlite").runs)

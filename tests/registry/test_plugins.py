@@ -1,10 +1,13 @@
+import json
 import sys
 from pathlib import Path
 
 import pytest
 
 import arb
-from arb.registry.plugins import Catalogue
+from arb.api.arguments import catalogue
+from arb.api.bench import prepare
+from arb.registry.plugins import _FIRST_NAMES, PLURALS, Catalogue
 
 OFFER = "import arb\n{decorator}\ndef {hook}({arguments}):\n    return {offer}\n"
 
@@ -41,6 +44,8 @@ def install(monkeypatch):
         ("import absent_library", "No module named 'absent_library' (faulty.py, line 1)"),
         ("def oops(:", "SyntaxError"),
         ("raise SystemExit(4)", "SystemExit: 4"),
+        ("import os; os._exit(0)", "the process that imported it died with exit status 0"),
+        ("import ctypes; ctypes.string_at(0)", "died of signal 11"),
         ("", "it provides nothing"),
         (source(hook="arb_register_policy"), "did you mean 'arb_register_policies'?"),
         (source(decorator=""), "lacks the decorator @arb.hookimpl"),
@@ -58,7 +63,7 @@ def test_a_broken_plugin_harms_only_itself(cli, install, code, cause):
     plugins = done.frame.set_index("distribution")
     assert done.status == 0 and cause in plugins.loc["faulty", "error"]
     assert plugins.loc["sound", ["version", "provides"]].tolist() == ["1.2", "policies: other"]
-    assert {"other", "smooth-rank"} <= set(Catalogue().names("policy"))
+    assert {"other", "smooth-rank"} <= set(catalogue([]).names("policy"))
     assert cause in cli("bench --policy mine").err
 
 
@@ -80,3 +85,81 @@ def test_a_broken_plugin_file_is_bad_input(bench):
     Path("plugin.py").write_text("import arb\nundefined\n")
     with pytest.raises(arb.InputError, match=r"NameError.*plugin\.py, line 2"):
         bench("random", plugins="plugin.py")
+
+
+def test_a_plugin_that_ends_its_process_is_named_by_every_command(cli, install, monkeypatch):
+    install("faulty", "import os; os._exit(0)")
+    done = cli("check mine")
+    assert done.status == 1 and "plugin (from faulty) did not load" in done.err
+    done = cli("check regret --debug")
+    assert done.status == 0 and "plugin (from faulty) did not load" in done.err
+
+    Path("crash.py").write_text("import ctypes; ctypes.string_at(0)")
+    for command, status in (("check mine", 1), ("bench --policy random", 2)):
+        done = cli(f"{command} --plugin crash.py")
+        assert done.status == status and "crash.py cannot be loaded" in done.err
+
+
+def test_a_plugin_that_hangs_when_imported(monkeypatch):
+    monkeypatch.setattr("arb.harness.probe._IMPORT_SECONDS", 0.3)
+    Path("hang.py").write_text("import time; time.sleep(1000)")
+    with pytest.raises(arb.InputError, match=r"importing it took over 0\.3 seconds"):
+        arb.problem("ramp", plugins="hang.py")
+
+
+NAMESAKES = """
+class Auc(arb.Metric):
+    def __call__(self, outcome):
+        return 7
+
+@arb.hookimpl
+def arb_register_policies():
+    return {"pool-random": Slabs}
+
+@arb.hookimpl
+def arb_register_problems():
+    return {"pool": lambda: arb.problem("ramp")}
+"""
+
+
+def test_an_outside_name_wins_over_one_that_arb_added_later(bench, plugin):
+    plugin(NAMESAKES, metrics="Auc")
+    results = bench("pool-random", "pool", metrics="auc", plugins="plugin.py")
+    assert results.runs[["auc", "policy.slabs"]].values.tolist() == [[7, 16]]
+    assert "the metric 'auc' is that of plugin.py, and not the built-in one" in results.notes
+
+
+def test_a_benchmark_on_pools_keeps_its_own_metric_reference_and_suite(plugin):
+    plugin(NAMESAKES, metrics="Auc")
+    options = {"plugins": "plugin.py", "baselines": True, "metrics": "auc"}
+    plan, _ = prepare("pool-rank", None, options)
+    assert plan.manifest.on_pools and plan.named == ["pool-rank"]
+    assert "pool-random" in [policy.name for policy in plan.manifest.policies]
+    assert all(recipe.is_built_in for recipe in plan.recipes)
+
+
+def test_the_first_releases_names_are_still_contested(plugin):
+    surface = json.loads((Path(__file__).parents[1] / "release/surface.json").read_text())
+    for kind, names in _FIRST_NAMES.items():
+        assert {f"arb_register_{PLURALS[kind]} gives {x}" for x in names.split()} <= set(surface)
+    assert sum(len(names.split()) for names in _FIRST_NAMES.values()) == 38
+    with pytest.raises(arb.InputError, match="'uniform' is claimed by"):
+        Catalogue([plugin("Uniform = Slabs", policies="Uniform")]).find("policy", "uniform")
+
+
+def test_an_annotation_may_name_what_only_a_type_checker_imports(bench):
+    future = "" if sys.version_info >= (3, 14) else "from __future__ import annotations"
+    Path("typed.py").write_text(f"""{future}
+import typing, arb
+if typing.TYPE_CHECKING:
+    from numpy.random import Generator
+    from mine import Count, Ranker
+
+def make(task: arb.Task, rng: Generator, *, a: Count = 3, b: list[Count] | None = None) -> Ranker:
+    return arb.policy(f"uniform:cells={{a}}", task)
+
+@arb.hookimpl
+def arb_register_policies():
+    return {{"mine": make}}
+""")
+    assert bench("mine:a=4,b=1", plugins="typed.py").runs["policy.a"].tolist() == [4]

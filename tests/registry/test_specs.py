@@ -147,3 +147,44 @@ def test_what_the_built_in_suites_cover():
     ) - {"table", "pool", "home-credit", "power-plant"}
     shapes = {(p.dim, p.smoothness) for p in map(arb.problem, standard.problems)}
     assert shapes == {(dim, beta) for dim in (1, 2, 3) for beta in (0.5, 1)}
+
+
+def test_a_number_is_taken_where_only_text_fits():
+    (component,) = resolve("policy", [arb.spec(thing, word=2)], CATALOGUE)
+    assert component.arguments == {"word": "2"}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_a_suite_as_editors_save_it(encoding, line_end):
+    lines = [
+        "# it's mine",
+        'problems\u00a0=\u00a0["ramp"]',
+        'description = "a\u00a0b"',
+        "runs\u2009= 3",
+    ]
+    Path("mine.toml").write_bytes(line_end.join(lines).encode(encoding))
+    suite = load_suite("mine.toml", CATALOGUE)
+    assert (suite.problems, suite.description, suite.chosen) == (["ramp"], "a\u00a0b", {"runs": 3})
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "the file is empty"),
+        ("\n# nothing yet\n", "the file is empty"),
+        ("a." * 30_000 + "a = 1", "limit of 32 dotted parts"),
+        ("[" + '"a" . ' * 10_000 + "a]", "limit of 32 dotted parts"),
+        ("x = {" + "a." * 30_000 + "a = 1}", "limit of 32 dotted parts"),
+        ("problems = " + "[" * 5000 + "]" * 5000, "nested too deeply"),
+        ("runs = " + "9" * 5000, "limit of 4,300 digits"),
+        ("runs = 0x" + "f" * 5000, "too large"),
+        (f'problems = "ramp:dim={"9" * 5000}"', "dim must be"),
+        ('problems = "table:path=a\\u0000b,label=y,features=x"', "has a NUL character"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_suite_past_a_limit_is_refused(bench, text, cause):
+    Path("mine.toml").write_text(text)
+    with pytest.raises(arb.InputError, match=cause):
+        bench("random", None, suite="mine.toml")

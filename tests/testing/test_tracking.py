@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.stats import gmean
 
 import arb
 import arb.testing
@@ -15,10 +16,14 @@ ROOT = Path(arb.__file__).parents[1]
 
 def test_every_family_and_every_policy_is_tracked():
     families = {spec.partition(":")[0] for spec in _tracking.PROBLEMS}
-    assert families == set(Catalogue().names("problem")) - {"table", "home-credit"}
+    assert families == set(Catalogue().names("problem")) - {"table", "pool", "home-credit"}
     module = runpy.run_path(str(ROOT / "benchmarks/policies.py"))
     for name in Catalogue().names("policy"):
-        assert module[name.title().replace("-", "")].track_regret.params == list(_tracking.PROBLEMS)
+        tracked = module[name.title().replace("-", "")]
+        if name.startswith("pool-") or name == "skactiveml":
+            assert tracked.track_one_minus_auc.params == list(_tracking.POOLS)
+        else:
+            assert tracked.track_regret.params == list(_tracking.PROBLEMS)
     assert hasattr(module["SmoothRank"], "track_labels_at_the_stop")
     assert not hasattr(module["PassiveKernel"], "track_labels_at_the_stop")
     with pytest.raises(NotImplementedError):
@@ -30,6 +35,23 @@ def test_regret_is_seeded_and_tells_policies_apart():
     # A constant score has regret 0.3 on the ramp.
     assert blind.track_regret("ramp") == blind.track_regret("ramp") == pytest.approx(0.3, abs=0.02)
     assert kernel.track_regret("ramp") < 0.1
+
+
+def test_a_pool_policy_is_tracked_by_its_auc(monkeypatch):
+    monkeypatch.setenv("ARB_ONE_RUN", "1")
+    suite, pool = arb.testing.benchmarks("pool-random"), "pool:name=wilt"
+    suite.track_one_minus_auc.setup(pool)
+    curves = arb.bench("pool-random", pool, budget=398, runs=1, debug=True).curves
+    losses = 1 - curves.query("budget >= 100")["auc"]
+    assert suite().track_one_minus_auc(pool) == pytest.approx(gmean(losses))
+    assert not hasattr(suite, "track_regret")
+
+
+def test_parameters_are_part_of_a_benchmarks_name():
+    specs = ["uniform", "uniform:cells=4", "uniform:cells=64", "absent:x=1", "absent:x=-1"]
+    names = [_tracking._class_name(spec) for spec in specs]
+    assert len(set(names)) == 5 and all(map(str.isidentifier, names)) and names[0] == "Uniform"
+    assert arb.testing.benchmarks(specs[1]).__name__ == names[1]
 
 
 def test_giving_up_counts_as_the_cap(monkeypatch):
