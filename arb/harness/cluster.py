@@ -1,13 +1,15 @@
 """Running jobs on a Dask cluster, each in a sandbox on its worker.
 
-A worker may take this benchmark's runs only once it is admitted: once it is known to have our code,
-and has been sent the files. Admission gives it a Dask resource that each of the runs requires.
+A worker makes this benchmark's runs only once it is admitted: once it is known to have our code,
+and has been sent the files. Any other worker hands a run back, and it is submitted again.
 """
 
 import contextlib
 import functools
+import pickle
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future
 from pathlib import Path
@@ -84,7 +86,8 @@ class Cluster:
                 watcher.join()
                 with contextlib.suppress(OSError):
                     self._client.cancel(list(self._running))
-                    self._on(self._admitted, functools.partial(workspace.tear_down, self._name))
+                    present = self._admitted & self._client.nthreads().keys()
+                    self._on(present, functools.partial(workspace.tear_down, self._name))
 
     def _watch(self, admit: Callable[..., Any]) -> None:
         was_waiting = False
@@ -155,12 +158,14 @@ class Cluster:
     def _submit(
         self, call: Call, timeout: float, future: Future[Reply] | None = None
     ) -> Future[Reply]:
+        preferred = list(self._admitted - self._refused) if self._refused else []
         future = future or Future()
         try:
             remote = self._client.submit(
-                functools.partial(workspace.perform, self._name, call, timeout),
+                _attempt(self._name, pickle.dumps(call), timeout),
                 key=f"arb-{uuid4().hex}",
-                resources={self._name: 1},
+                workers=preferred or None,
+                allow_other_workers=bool(preferred),  # since these may all be lost
             )
         except Exception as error:
             raise _lost(error) from None
@@ -190,6 +195,19 @@ class Cluster:
         """What a run imported is known only once it has ended."""
         code = {key: x for key, x in reply.dependencies.items() if not key.startswith("file.")}
         return sorted(map(name_of, self._dependencies.changed(code)))
+
+
+def _attempt(name: str, call: bytes, timeout: float) -> Callable[[], tuple[str, Reply | None]]:
+    """A task that gives its worker's address, and the reply unless the run is handed back."""
+
+    def attempt() -> tuple[str, Any]:  # it travels by value, so a worker needs no arb to refuse it
+        worker = distributed.get_worker()
+        if admitted := worker.extensions.get(name):
+            return worker.address, admitted.perform(call, timeout)
+        time.sleep(_POLL_SECONDS / 2)  # or the run would go to and fro at full speed
+        return worker.address, None
+
+    return attempt
 
 
 def _lost(error: BaseException) -> InputError:

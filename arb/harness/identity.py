@@ -6,6 +6,7 @@ What else a run turns out to import or read is recorded with its result; see `de
 import functools
 import io
 import linecache
+import marshal
 import os
 import sys
 import types
@@ -141,12 +142,12 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         self.cells: dict[str, list[str]] = {}
 
     def reducer_override(self, value: Any) -> Any:
-        reduced = super().reducer_override(value)
-        if isinstance(value, types.FunctionType) and reduced is not NotImplemented:
-            name = value.__code__.co_filename
-            if not os.path.isfile(name) and (lines := linecache.getlines(name)):  # noqa: PTH113
-                self.cells[name] = lines
-        return reduced
+        if not isinstance(value, types.CodeType):
+            return super().reducer_override(value)
+        name = value.co_filename
+        if not os.path.isfile(name) and (lines := linecache.getlines(name)):  # noqa: PTH113
+            self.cells[name] = lines
+        return marshal.loads, (marshal.dumps(value),)  # cloudpickle would drop the file's name
 
 
 def _pickle(component: Component) -> tuple[bytes, dict[str, list[str]]]:

@@ -68,8 +68,7 @@ class Recipe:
         for name, lines in self.cells.items():
             linecache.cache.setdefault(name, (0, None, lines, name))
         for file in self.plugin_files:
-            with tracing.running(file.name):
-                file.module()
+            tracing.on_behalf_of(file.name, file.module)
         for module in self.modules:
             importlib.import_module(module)
 

@@ -12,8 +12,10 @@ import importlib.util
 import os
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+T = TypeVar("T")
 
 _METADATA = (".dist-info", ".egg-info")
 
@@ -63,13 +65,12 @@ def trace_files(ignored: tuple[str, ...]) -> None:
     sys.addaudithook(audit)
 
 
-@contextlib.contextmanager
-def running(name: str) -> Iterator[None]:
-    """Put what is imported and read here down to `name`, which whoever runs at present uses."""
+def on_behalf_of(name: str, function: Callable[..., T], /, *arguments: Any, **keywords: Any) -> T:
+    """Put what the function imports and reads down to `name`, which its caller thereby uses."""
     _imports[_running[-1]].add(name)
     _running.append(name)
     try:
-        yield
+        return function(*arguments, **keywords)
     finally:
         _running.pop()
 
@@ -91,7 +92,6 @@ def _traced(load: Callable[..., Any]) -> Callable[..., Any]:
         level = arguments[3] if len(arguments) > 3 else keywords.get("level")
         if level or name.startswith("."):  # a relative import stays within its package
             return load(name, *arguments, **keywords)
-        with running(name.partition(".")[0]):
-            return load(name, *arguments, **keywords)
+        return on_behalf_of(name.partition(".")[0], load, name, *arguments, **keywords)
 
     return traced

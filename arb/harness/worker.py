@@ -96,8 +96,7 @@ def _adopt(setup: Setup) -> None:
 def _attempt(call: Call) -> Answer:
     run = " ".join(["run of", *(recipe.identity for recipe in call.recipes)])
     try:
-        with tracing.running(run):
-            result = call.function()
+        result = tracing.on_behalf_of(run, call.function)
         return Answer(pickle.dumps(result), tracing.used_by(run))
     except BaseException as error:
         failure = Failure.of(error)

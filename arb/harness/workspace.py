@@ -2,21 +2,19 @@
 
 import asyncio
 import contextlib
+import pickle
 import threading
 from concurrent.futures import CancelledError
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import distributed
 
-from arb.harness.calls import Call, Reply
+from arb.harness.calls import Reply
 from arb.harness.machine import memory_limit
 from arb.harness.sandbox import Sandboxes
 
 _POLL_SECONDS = 3
-
-_workspaces: dict[tuple[str, str], "_Workspace"] = {}  # by the worker's address, and by name
 
 
 class _Workspace:
@@ -28,33 +26,31 @@ class _Workspace:
             copy.parent.mkdir()
             copy.write_bytes(content)
 
+    def perform(self, pickled: bytes, timeout: float) -> Reply | None:
+        """None if the workspace is closed meanwhile."""
+        function = pickle.loads(pickled).function
+        call = function.args[0].with_files(self.moved).as_call(function.func)
+        with contextlib.suppress(CancelledError):
+            return self.sandboxes.call(call, timeout)
+        return None
+
+    def close(self) -> None:
+        self.closed.set()
+        self.sandboxes.close()
+
 
 async def set_up(
     name: str, client: str, files: dict[Path, bytes], memory: float | None, dask_worker: Any
 ) -> None:
     workspace = await asyncio.to_thread(_Workspace, dask_worker, files, memory)
-    _workspaces[dask_worker.address, name] = workspace
-    await dask_worker.set_resources(**{name: dask_worker.state.nthreads})
+    dask_worker.extensions[name] = workspace
     arguments = [name, client, workspace.closed, dask_worker]
     threading.Thread(target=_outlive_no_client, args=arguments, daemon=True).start()
 
 
 async def tear_down(name: str, dask_worker: Any) -> None:
-    if workspace := _workspaces.pop((dask_worker.address, name), None):
-        workspace.closed.set()
-        await asyncio.to_thread(workspace.sandboxes.close)
-        await dask_worker.scheduler.set_resources(resources={name: 0}, worker=dask_worker.address)
-
-
-def perform(name: str, call: Call, timeout: float) -> tuple[str, Reply | None]:
-    """The worker's address and the reply, or None if the worker has been left out meanwhile."""
-    address = distributed.get_worker().address
-    if workspace := _workspaces.get((address, name)):
-        assert isinstance(call.function, partial)
-        job = call.function.args[0].with_files(workspace.moved)
-        with contextlib.suppress(CancelledError):
-            return address, workspace.sandboxes.call(job.as_call(call.function.func), timeout)
-    return address, None
+    if workspace := dask_worker.extensions.pop(name, None):
+        await asyncio.to_thread(workspace.close)
 
 
 def _outlive_no_client(name: str, client: str, closed: threading.Event, worker: Any) -> None:

@@ -56,7 +56,7 @@ class Imports(Slabs):
 
 
 def wait_until(condition):
-    deadline = time.monotonic() + 120
+    deadline = time.monotonic() + 90
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)
@@ -174,7 +174,7 @@ def test_workers_die_and_join_and_one_with_other_code_is_refused(cluster, cli, b
             wait_until(lambda: any(refusal in note for note in notes))
             done = cli(f"{start(cluster)} --policy uniform --problem ramp")
             assert done.status == 2 and refusal in done.err
-            done = cli(f"{start(cluster)} --policy imports --problem ramp --runs 1 --store other")
+            done = cli(f"{start(cluster)} --policy imports --problem ramp --runs 1 --store s")
             assert done.status == 2 and "version of threadpoolctl" in done.err
         finally:
             Path("go").touch()

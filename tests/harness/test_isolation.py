@@ -33,7 +33,7 @@ WAYS = {
     "exits": "os._exit(0)",
     "quits": "sys.exit(3)",
     "segfaults": "ctypes.string_at(0)",
-    "eats": "while True: HOARD.append(np.ones(10**7))",
+    "eats": "while True: HOARD.append(np.empty(10**7))",
     "prints": "print('noise'); os.write(1, b'noise')",
 }
 print("noise")
