@@ -16,6 +16,7 @@ from arb.analysis.curves import by_series
 from arb.api.arguments import PathLike, Plugins, as_list, catalogue
 from arb.api.bench import execute, prepare
 from arb.api.build import build_problem
+from arb.api.request import Reserved
 from arb.api.results import demand_success
 from arb.contracts.kinds import LEARNER, POOL
 from arb.contracts.records import Settings
@@ -44,7 +45,7 @@ def worth(
     budget: float | None = None,
     runs: int | None = None,
     cost: float | None = None,
-    policy: SpecLike = DEFAULT_POLICY,
+    policy: SpecLike | None = None,
     plugins: Plugins = (),
     seed: int | None = None,
     jobs: int | None = None,
@@ -53,8 +54,8 @@ def worth(
     """Whether choosing which rows to label would pay, on a file or DataFrame that has labels.
 
     It gives the object that ``arb worth --format json`` prints: `verdict`, `saving`, `bound`,
-    `low`, `high` and more. `cost` is the price of one label. Other keywords, such as `positive`
-    and `ignore`, are those of the problem ``pool``.
+    `low`, `high` and more. `cost` is the price of one label, and `policy` is pool-rank unless told.
+    Other keywords, such as `positive` and `ignore`, are those of the problem ``pool``.
     """
     settings = {"budget": budget, "runs": runs, "seed": seed, "jobs": jobs, "plugins": plugins}
     found = assess(path, label, policy, cost, reading, settings, note=lambda text: None)
@@ -77,10 +78,13 @@ def assess(
     where = {"data": source} if file is None else {"path": file}
     # A problem's name seeds the bootstrap, and the file's name must not move the interval.
     table = spec("pool", **where, label=label, as_="the table", **reading)
-    found = catalogue(settings["plugins"] or [])
+    # The names that the user did not type mean the built-in things, whatever else is installed.
+    own_policies = [POOL.reference] if policy else [POOL.reference, DEFAULT_POLICY]
+    reserved: Reserved = {"problem": ["pool"], "policy": own_policies}
+    found = catalogue(settings["plugins"] or []).reserving(reserved)
     chosen = spec(policy or DEFAULT_POLICY, as_="chosen")
     control = _control(resolve_one("policy", chosen, found))
-    plan, how = prepare([chosen, control], [table], {**settings, "metrics": []})
+    plan, how = prepare([chosen, control], [table], {**settings, "metrics": []}, reserved=reserved)
     if (runs := plan.manifest.settings.runs) < _FEWEST_RUNS:
         raise InputError(f"a verdict needs at least {_FEWEST_RUNS} runs, not {runs}")
 

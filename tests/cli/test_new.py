@@ -62,7 +62,12 @@ def test_from_the_wheel_to_a_leaderboard_row_in_a_fresh_environment():
     assert "0 failed" in run("arb check thompson-rank")
 
     before = regrets()
-    assert "needs the extra [data]" in run("arb export --output runs.parquet", status=2)
+    strategy = (
+        "arb bench --policy skactiveml:strategy=Badge --no-baselines --problem pool:name=wilt"
+    )
+    assert "needs the extra [skactiveml]" in run(strategy, status=2)
+    board = run("arb bench --problem pool:name=thyroid --runs 2 --budget 16")
+    assert "Mean auc after 16 labels" in board and "pool-rank" in board
     source = Path("my-rank/src/my_rank/__init__.py")
     source.write_text(source.read_text().replace("means = (", "means = -("))
     after = regrets()
