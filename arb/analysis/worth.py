@@ -27,9 +27,9 @@ def verdict(low: float, high: float, signal: bool, smaller_class: int) -> Verdic
     """`low` and `high` are the ends of the saving's interval, and NaN if there is none."""
     if not signal:  # with few of a class, a real signal may just not show
         return "unclear" if smaller_class < _FEW_OF_A_CLASS else "does not pay"
-    if low > 1:
-        return "pays"
-    return "does not pay" if high < NEGLIGIBLE_SAVING else "unclear"
+    if high < NEGLIGIBLE_SAVING:
+        return "does not pay"
+    return "pays" if low > 1 else "unclear"
 
 
 def cautions(signal: bool, positives: int, negatives: int) -> list[str]:
@@ -39,8 +39,8 @@ def cautions(signal: bool, positives: int, negatives: int) -> list[str]:
     for count, name in ((positives, "positive"), (negatives, "negative")):
         if count < _FEW_OF_A_CLASS:
             found.append(
-                f"too few {name}s: only {count}, so these figures lean on those very rows, and "
-                "may differ on the next"
+                f"too few {name}s: only {count} different ones, so these figures lean on those "
+                "very rows, and may differ on the next"
             )
     return found
 

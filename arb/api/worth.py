@@ -23,7 +23,7 @@ from arb.contracts.records import Settings
 from arb.errors import InputError
 from arb.maths.roc import roc
 from arb.registry.components import Component, resolve_one
-from arb.registry.parameters import Parameter, parameters_of
+from arb.registry.parameters import Parameter
 from arb.registry.specs import SpecLike, spec
 from arb.simulation.building import build_policy
 from arb.simulation.pool import Pool
@@ -83,7 +83,7 @@ def assess(
     reserved: Reserved = {"problem": ["pool"], "policy": own_policies}
     found = catalogue(settings["plugins"] or []).reserving(reserved)
     chosen = spec(policy or DEFAULT_POLICY, as_="chosen")
-    control = _control(resolve_one("policy", chosen, found))
+    control = _control(chooser := resolve_one("policy", chosen, found))
     plan, how = prepare([chosen, control], [table], {**settings, "metrics": []}, reserved=reserved)
     if (runs := plan.manifest.settings.runs) < _FEWEST_RUNS:
         raise InputError(f"a verdict needs at least {_FEWEST_RUNS} runs, not {runs}")
@@ -97,13 +97,19 @@ def assess(
     learner = resolve_one("policy", control, found)
     ceiling = _auc_from_all_labels(learner, problem, pool, plan.manifest.settings)
 
-    positives, negatives = int(pool.labels.sum()), int((1 - pool.labels).sum())
+    # A copy of a row is no further evidence.
+    positives, negatives = (len(np.unique(pool.groups[pool.labels == y])) for y in (1, 0))
     signal = judging.has_signal(ceiling["auc"], positives, negatives)
     row = results.efficiency("random").iloc[0]
     saving, low, high = (float(row[name]) for name in ("saving", "low", "high"))
     verdict = judging.verdict(low, high, signal, min(positives, negatives))
     spent = int(results.runs["labels"].min())
     aucs = {way: curves for (_, way), curves in by_series(results.curves, "auc").items()}
+    cautions = pool.notes + judging.cautions(signal, positives, negatives)
+    if LEARNER not in chooser.values:
+        cautions.append(
+            "this policy brings its own model, so the saving is not from the choice of rows alone"
+        )
     advised = learner.traits.spec if verdict == "does not pay" else policy
     command = _next_command(file, label, reading, advised, settings["plugins"])
     return _without_nan(  # type: ignore[no-any-return]
@@ -118,10 +124,10 @@ def assess(
             "all_labels": ceiling,
             "cost": judging.money(price, spent, saving, low, high) if price and signal else None,
             "rows": len(pool.labels),
-            "positives": positives,
+            "positives": int(pool.labels.sum()),
             "unlabelled": pool.details["rows without a label"],
             "runs": runs,
-            "warnings": pool.notes + judging.cautions(signal, positives, negatives),
+            "warnings": cautions,
             "next": command if signal else None,
         }
     )
@@ -131,8 +137,7 @@ def _control(chosen: Component) -> SpecLike:
     """Random rows with the chosen policy's learner, so that only the choice of rows differs."""
     if not chosen.traits.on_pools:
         raise InputError(f"{chosen.traits.spec} does not choose rows; name a pool policy")
-    takes_a_learner = LEARNER in parameters_of(chosen.factory)
-    same = {LEARNER: chosen.values[LEARNER]} if takes_a_learner else {}
+    same = {LEARNER: chosen.values[LEARNER]} if LEARNER in chosen.values else {}
     return spec(POOL.reference, as_="random", **same)
 
 
@@ -160,9 +165,11 @@ def _next_command(
 ) -> str:
     words = ["arb", "campaign", "start", file or "FILE", "--label", str(label)]
     for name, value in reading.items():
+        if value is None:
+            continue
         if name == "header":
             words.append("--header" if value else "--no-header")
-        elif value is not None:
+        else:
             words += [f"--{name}", "+".join(map(str, as_list(value)))]
     if isinstance(policy, str) and policy != DEFAULT_POLICY:
         words += ["--policy", policy]

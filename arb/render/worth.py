@@ -37,7 +37,7 @@ def _saving(found: dict[str, Any]) -> str:
     spread = interval(found["low"], high, digits=2)
     return (
         f"Random rows need {_BOUNDS[found['bound']]}{number(found['saving'], 2)} times as many "
-        f"labels as chosen rows for the same AUC (95% interval: {spread or 'unbounded'})."
+        f"labels as chosen rows, on average, for the same AUC (95% interval: {spread or 'unbounded'})."
     )
 
 
@@ -56,7 +56,7 @@ def _money(cost: dict[str, Any]) -> str:
 
     text = (
         f"At {cost['price']:,g} a label, {cost['labels']:,} random labels cost "
-        f"{amount(cost['random'])}. Chosen rows would reach their AUC for about "
+        f"{amount(cost['random'])}. At that average saving, chosen rows would do as well for "
         f"{amount(cost['random'] - cost['saved'])}"
     )
     if cost["saved"] < 0:
@@ -73,7 +73,7 @@ def _basis(found: dict[str, Any]) -> str:
         aside = f", beside {counted(found['unlabelled'], 'row')} without a label, set aside"
     return (
         f"From {found['runs']} replays on {found['rows']:,} labelled rows "
-        f"({found['positives']:,} positive){aside}. Both ways use the same model, and are judged "
+        f"({found['positives']:,} positive){aside}. Both ways are judged "
         "on rows that are held out. The interval is for this table; other rows may differ."
     )
 

@@ -20,7 +20,7 @@ MAX_CELLS = 5 * 10**8  # rows times features: 2 GB here, and 4 GB as a policy's 
 _MOST_LEVELS = 64
 # With this few different values, a column is taken at its word, however seldom they repeat.
 _FEW_VALUES = 20
-_ID_NAME = re.compile(r"(^|[\W_])(?i:id|uuid|key|index)($|[\W_])|[a-z](Id|ID)$")
+_ID_NAME = re.compile(r"(^|[\W_])(?i:id|uuid)($|[\W_])|[a-z](Id|ID)$")
 
 
 class Feature(NamedTuple):

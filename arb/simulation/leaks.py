@@ -24,10 +24,16 @@ def leak_warnings(rows: pd.DataFrame, labels: Array) -> list[str]:
 
 
 def _auc_alone(column: pd.Series, labels: Array) -> float:
-    """The AUC of ranking rows by the positive rate of their level, or of their quantile's bin."""
+    """The AUC of ranking rows by the column, either way up, or by its bins' positive rates."""
     most = min(_MOST_BINS, len(column) // _FEWEST_IN_A_BIN)
-    if column.dtype.kind in "fM" and column.nunique() > most:
-        column = (column.rank(pct=True) * most).map(np.ceil)
+    if column.dtype.kind not in "fM" or column.nunique() <= most:
+        return _auc_of_levels(column, labels)
+    ranks = column.rank(pct=True)
+    in_order = roc(labels, ranks.fillna(0.5)).auc
+    return max(in_order, 1 - in_order, _auc_of_levels((ranks * most).map(np.ceil), labels))
+
+
+def _auc_of_levels(column: pd.Series, labels: Array) -> float:
     bins = pd.factorize(column, use_na_sentinel=False)[0]
     bins = np.where(np.bincount(bins)[bins] < _FEWEST_IN_A_BIN, 0, bins + 1)
     sizes = np.bincount(bins)

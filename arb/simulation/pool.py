@@ -46,6 +46,11 @@ class Pool:
                 f"only {distinct:,} of {len(rows):,} rows differ, and equal rows are held out "
                 "together, so the AUC is that on kinds of row which were never labelled"
             )
+        elif (copies := np.bincount(groups).max()) > max(len(rows) / 10, 10):
+            notes.append(
+                f"{copies:,} rows are equal and stay on one side of the split, so the share held "
+                f"out may be far from {HELD_OUT_SHARE:.0%}"
+            )
         order = np.lexsort([labels, groups])
         return cls(
             features=encoding.features[order],

@@ -75,6 +75,7 @@ def test_every_kind_of_column_is_taken():
         ("remark", [f"called on day {i}" for i in range(1000)], "an id or free text"),
         ("source", ["web"] * 1000, "the same in every row"),
         ("income", RNG.permutation(10**6)[:1000], None),
+        ("air_quality_index", RNG.integers(300, size=1000), None),
         ("paid", RNG.integers(500, size=1000), None),
         ("branch_id", RNG.integers(12, size=1000), None),
         ("flag", [1, None] * 500, None),
@@ -106,3 +107,4 @@ def test_a_column_that_gives_the_label_away_is_named():
     )
     named = [warning.split("'")[1] for warning in leak_warnings(table, labels)]
     assert named == ["recovered", "closed on", "status", "code"]
+    assert leak_warnings(pd.DataFrame({"x": -np.arange(100.0)}), (np.arange(100) < 5) * 1)

@@ -2,6 +2,7 @@ import json
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import arb
@@ -13,6 +14,7 @@ from arb.analysis.curves import Curves
     ("low", "high", "signal", "smaller_class", "verdict"),
     [
         (1.2, 3, True, 500, "pays"),
+        (1.02, 1.08, True, 500, "does not pay"),
         (0.9, 3, True, 500, "unclear"),
         (0.5, 1.05, True, 500, "does not pay"),
         (math.nan, math.nan, True, 500, "unclear"),
@@ -83,6 +85,16 @@ def test_a_leak_no_signal_and_few_positives_are_warned_of(loans):
         "too few positives",
     ]
     assert found["verdict"] != "pays" and found["cost"] is found["next"] is None
+
+
+def test_copies_are_no_evidence_and_another_model_is_named(loans, linear):
+    table = loans(300).query("y == 0 or index < 20")
+    copied = pd.concat([table, *[table.query("y == 1")] * 20])
+    with pytest.warns(UserWarning):
+        found = arb.worth(copied, "y", policy=linear, runs=5, budget=16, jobs=1)
+    text = " ".join(found["warnings"])
+    assert found["positives"] > 100 and f"only {table['y'].sum()} different ones" in text
+    assert "brings its own model" in text
 
 
 @pytest.mark.parametrize(
