@@ -141,11 +141,11 @@ class Campaign:
                 rows = np.append(waiting, batches.new_rows(ledger, self._learner(file), more))
                 file.append(Batch(rows=rows.tolist()))
             blank = {start.label: np.full(len(rows), "", object)}
+            excerpt = outputs.Excerpt(file.table, rows, blank)
+            batch = excerpt.for_a_program()
             if target and len(rows):
-                text = outputs.rows_frame(file.table, rows, blank, text=True)
-                target.write(text, outputs.choices(ledger))
-                notes += target.notes_on(text[start.id])
-            batch = outputs.rows_frame(file.table, rows, blank, text=False)
+                target.write(excerpt.for_a_file(), outputs.choices(ledger))
+                notes += target.notes_on(file.table.ids.iloc[rows])
         _warn([*batches.notes_on(count, len(waiting), more), *notes])
         return batch
 
@@ -221,9 +221,10 @@ class Campaign:
                 start.label: outputs.spelled_labels(ledger)[rows],
                 **dict(zip(names, [scores[rows], everything + 1], strict=True)),
             }
+            excerpt = outputs.Excerpt(file.table, rows, more)
+            ranked = excerpt.for_a_program()
             if target:
-                target.write(outputs.rows_frame(file.table, rows, more, text=True))
-            ranked = outputs.rows_frame(file.table, rows, more, text=False)
+                target.write(excerpt.for_a_file())
         _warn(outputs.notes_on_ranking(ledger))
         return ranked
 

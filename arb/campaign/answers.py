@@ -1,5 +1,6 @@
 """From a file that has come back to what it changes: new labels, skips and corrections."""
 
+import codecs
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -24,6 +25,9 @@ from arb.reading.sources import Source, read_cells
 from arb.reading.values import as_typed
 from arb.render.text import for_csv
 
+# LibreOffice, unless it is asked in a dialogue, takes UTF-8's byte order mark for three letters.
+_MISREAD_MARK = codecs.BOM_UTF8.decode("latin-1")
+
 
 class Correction(NamedTuple):
     id: str
@@ -44,12 +48,12 @@ class Changes:
 
 
 def read_returned(source: Source, ledger: Ledger, options: Options) -> Cells:
-    """A name that starts like a formula went out behind an apostrophe, and may still have it."""
+    """The names may still have what our CSV put before them: an apostrophe, or a misread mark."""
     start, options = ledger.start, replace(options, header=True)
-    names = tuple(name for name in (start.id, start.label) if for_csv(name) == name)
+    names = (start.label,) if for_csv(start.label) == start.label else ()
     cells = read_cells(with_id_column(source, start.id), options, Wanted(names))
     bare = {for_csv(name): name for name in [*start.columns, start.label]}
-    cells.header = [bare.get(name, name) for name in cells.header]
+    cells.header = [bare.get(name.removeprefix(_MISREAD_MARK), name) for name in cells.header]
     cells.frame.columns = pd.Index(made_unique(cells.header))
     return cells
 
@@ -74,9 +78,9 @@ def changes_in(
 
     is_answered = reading.labels != UNANSWERED
     typed_ids = as_typed(cells.column(start.id)).fillna("")
-    ids = Ids(table.ids(), [batch.rows for batch in ledger.batches])
+    ids = Ids(table.ids, [batch.rows for batch in ledger.batches])
     resemblance = Resemblance(cells.frame, table)
-    rows = ids.join(typed_ids[is_answered], typed_ids[~is_answered], resemblance.differs)
+    rows = ids.join(typed_ids[is_answered], typed_ids[~is_answered], resemblance.matches)
     resemblance.check(typed_ids[is_answered], rows)
 
     given = pd.DataFrame(

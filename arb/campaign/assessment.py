@@ -7,6 +7,7 @@ from arb.campaign.estimate import auc_interval, ranks_among
 from arb.campaign.learner import Learner
 from arb.campaign.ledger import Ledger
 from arb.maths.roc import roc
+from arb.render.text import counted
 from arb.simulation.seeds import stream
 
 _FEWEST_OF_A_CLASS = 5  # with fewer, the interval would say next to nothing
@@ -59,8 +60,8 @@ def cautions(ledger: Ledger) -> list[str]:
     notes, asked = [], ledger.is_reserved & ledger.was_asked
     if skipped := (asked & ledger.is_skipped).sum():
         notes.append(
-            f"skips could bias the AUC: {skipped:,} of the {asked.sum():,} reserved rows asked for "
-            "were skipped, and if hard rows are the ones skipped, it reads too high"
+            f"skips could bias the AUC: they took {skipped:,} of the {asked.sum():,} reserved rows "
+            "asked for, and if hard rows are the ones skipped, it reads too high"
         )
     if not has_evidence(ledger):
         negatives, positives = ledger.evidence_by_class()
@@ -71,8 +72,8 @@ def cautions(ledger: Ledger) -> list[str]:
         ]
     if blank := _left_blank(ledger):
         notes.append(
-            f"blanks could bias the AUC: {blank:,} of the reserved rows are pending from batches "
-            "that came back in part, and if hard rows were put off, it reads too high"
+            f"blanks could bias the AUC: batches came back without {counted(blank, 'reserved row')}"
+            ", and if hard rows are the ones put off, it reads too high"
         )
     if _is_nearly_done(ledger):
         notes.append("few rows are left without a label, so the AUC is for new rows of this kind")

@@ -20,7 +20,7 @@ STABLE = r"0|-?[1-9]\d{0,10}"
 _ABBREVIATED_FROM = 1e11
 _KEPT_DIGITS = 15
 _AS_A_SPREADSHEET_WRITES = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d{1,3})?", re.IGNORECASE)
-_MOST_COMPARED = 20  # rows that one id may stand for; with more, it has lost too much
+_MOST_COMPARED = 300  # rows that one id may stand for; with more, it has lost too much
 
 
 def check_ids(ids: pd.Series) -> None:
@@ -52,41 +52,45 @@ class Ids:
         self.numbers = numbers[self.by_number]
 
     def join(
-        self, returned: pd.Series, others: pd.Series, differs: Callable[[int, Array], Array]
+        self, returned: pd.Series, others: pd.Series, matches: Callable[[int, Array], Array]
     ) -> Array:
         """The row of each returned id. `others` are the file's ids that have no label.
 
-        `differs(number, rows)` says which of these rows have other cells than that row of the file.
+        `matches(number, rows)` says which of these rows have the cells of that row of the file.
         """
-        intact = {row for text in [*returned, *others] for row in self._named(text)}
-        candidates = [self._candidates(text, intact) for text in returned]
-        certain = {rows[0] for rows in candidates if len(rows) == 1}
+        is_intact, was_sent = np.zeros((2, len(self.texts)), bool)
+        is_intact[[row for text in [*returned, *others] for row in self._named(text)]] = True
+        candidates = (self._candidates(text, is_intact) for text in returned)
+        certain = [int(rows[0]) if len(rows) == 1 else None for rows in candidates]
         # The file came from the batches that its other rows went out in.
-        origins = [batch for batch in self.batches if not certain.isdisjoint(batch)]
-        sent = {row for batch in origins or self.batches for row in batch}
+        origins = [batch for batch in self.batches if not set(batch).isdisjoint(certain)]
+        was_sent[[row for batch in origins or self.batches for row in batch]] = True
 
-        joined = []
-        for number, text, rows in zip(returned.index, returned, candidates, strict=True):
-            if 1 < len(rows) <= _MOST_COMPARED:
-                alike = np.array(rows)[~differs(number, np.array(rows))].tolist()
-                rows = alike or rows
-            named = [row for row in rows if row in self._named(text)]
-            if len(rows) > 1 and len(named) == 1 and sent.intersection(rows) <= set(named):
-                rows = named
+        def settled(number: int, text: str) -> int:
+            rows = self._candidates(text, is_intact)
+            compared = rows if len(rows) <= _MOST_COMPARED else rows[was_sent[rows]]
+            if len(compared) <= _MOST_COMPARED and (is_alike := matches(number, compared)).any():
+                rows = compared[is_alike]
+            is_named = np.isin(rows, self._named(text))
+            if is_named.sum() == 1 and not was_sent[rows[~is_named]].any():
+                rows = rows[is_named]
             if len(rows) != 1:
                 raise InputError(self._complaint(number, text, rows))
-            joined.append(rows[0])
-        return np.array(joined, int)
+            return int(rows[0])
+
+        found = zip(returned.index, returned, certain, strict=True)
+        return np.array([settled(*cell) if row is None else row for *cell, row in found], int)
 
     def _named(self, text: str) -> list[int]:
         """The rows with this very id. An apostrophe before it only marks it as text."""
         spellings = dict.fromkeys([text, text.removeprefix("'")])
         return [self.rows[spelling] for spelling in spellings if spelling in self.rows]
 
-    def _candidates(self, text: str, intact: set[int]) -> list[int]:
+    def _candidates(self, text: str, is_intact: Array) -> Array:
+        """The rows that it names, and those whose ids are not elsewhere and could have become it."""
         named, number = self._named(text), text.replace(",", ".")
         if not _AS_A_SPREADSHEET_WRITES.fullmatch(number) or (error := _error(number)) is None:
-            return named
+            return np.array(named, int)
         low = np.searchsorted(self.numbers, float(number) - error)
         high = np.searchsorted(self.numbers, float(number) + error, side="right")
         near = self.by_number[low:high]
@@ -94,12 +98,12 @@ class Ids:
             named = named + self._named(text.replace(",", ""))
         if text in self.rows:
             near = near[~self.is_stable[near]]
-        return named + [row for row in near.tolist() if row not in intact and row not in named]
+        return np.append(np.array(named, int), near[~is_intact[near]])
 
-    def _complaint(self, number: int, text: str, rows: list[int]) -> str:
+    def _complaint(self, number: int, text: str, rows: Array) -> str:
         if not text:
             return f"row {number} has a label but no id; put its id back, or delete the row"
-        if not rows:
+        if not len(rows):
             return (
                 f"row {number} has the id {text[:40]!r}, which is not in the campaign; "
                 "put its id back as it was handed out, or delete the row"

@@ -6,7 +6,6 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 import arb
 from arb.campaign.entries import Start
@@ -89,12 +88,14 @@ class Learner:
     def task(self) -> PoolTask:
         start = self.table.start
         budget = start.size - len(start.reserve)
-        return task_for(self.policy, encode(self.table.features()), self._order, budget)
+        return task_for(self.policy, encode(self.table.features), self._order, budget)
 
     def kinds(self) -> Array:
         """A number for each row, which rows that the policy cannot tell apart share."""
-        hashes = pd.util.hash_pandas_object(pd.DataFrame(self.task.features), index=False)
-        return np.asarray(hashes.to_numpy()[self._places])
+        features = self.task.features
+        # A random weighted sum. einsum, unlike BLAS, rounds equal rows equally.
+        weights = stream("campaign kinds").random(features.shape[1])
+        return np.asarray(np.einsum("rc,c->r", features, weights)[self._places])
 
     def ask(self, count: int, candidates: Array, known: Array, labels: Array, batch: int) -> Array:
         """`count` of the candidates. `labels` has a place for each row, and `known` lists some."""

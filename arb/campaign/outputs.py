@@ -11,7 +11,7 @@ from arb.campaign.answers import read_returned
 from arb.campaign.entries import NEGATIVE, POSITIVE, SKIPPED
 from arb.campaign.ids import STABLE, fragile
 from arb.campaign.ledger import Ledger
-from arb.campaign.table import Table, free_name
+from arb.campaign.table import Table, as_text, free_name
 from arb.campaign.vocabulary import SKIP
 from arb.errors import InputError
 from arb.maths.arrays import Array
@@ -75,18 +75,28 @@ def log_frame(ledger: Ledger) -> pd.DataFrame:
     return pd.DataFrame(answers, columns=["id", "label", "meaning", "file", "time"], dtype=TEXT)
 
 
-def rows_frame(table: Table, rows: Array, more: Mapping[str, Array], *, text: bool) -> pd.DataFrame:
-    """The table's columns and `more`: as text for a file, or else for a program."""
-    frame = table.text(table.start.columns, rows) if text else table.frame(rows)
-    added = pd.DataFrame(more, frame.index).astype({table.start.label: TEXT})
-    if not text:
-        # As objects, so that a program may fill in numbers or words.
-        labels = added[table.start.label].astype(object)
-        added[table.start.label] = labels.where(labels != "", None)
-        ids = frame[table.start.id]
-        if isinstance(ids.dtype, pd.StringDtype) and table.ids().str.fullmatch(STABLE).all():
-            frame[table.start.id] = ids.astype(np.int64)
-    return pd.concat([frame, added], axis=1).reset_index(drop=True)
+class Excerpt:
+    """Some of the table's rows, followed by `more` columns, the first of which is the label."""
+
+    def __init__(self, table: Table, rows: Array, more: Mapping[str, Array]) -> None:
+        self.table, self.rows, self.more = table, rows, pd.DataFrame(more)
+        self.cells = table.cells(table.start.columns, rows)
+
+    def for_a_file(self) -> pd.DataFrame:
+        more = self.more.astype({self.table.start.label: TEXT})
+        return pd.concat([as_text(self.cells), more], axis=1)
+
+    def for_a_program(self) -> pd.DataFrame:
+        """As they came, except that numbers and dates which came as text are given as such."""
+        start, columns = self.table.start, dict(self.cells.items())
+        for name, values in self.table.features.items():
+            if columns[name].dtype == TEXT and values.dtype.kind in "iufM":
+                columns[name] = values.iloc[self.rows].reset_index(drop=True)
+        if columns[start.id].dtype == TEXT and self.table.ids.str.fullmatch(STABLE).all():
+            columns[start.id] = columns[start.id].astype(np.int64)
+        labels = self.more[start.label].astype(object)  # so that numbers or words may be filled in
+        more = dict(self.more.items()) | {start.label: labels.where(labels != "", None)}
+        return pd.DataFrame(columns | more, copy=False)
 
 
 class Output:

@@ -9,10 +9,9 @@ import re
 import numpy as np
 import pandas as pd
 
-from arb.campaign.table import Table
+from arb.campaign.table import Table, as_text
 from arb.errors import InputError
 from arb.maths.arrays import Array
-from arb.reading.values import as_typed
 
 _MOST_COLUMNS = 20  # are compared, which is ample to tell two rows apart
 _FEWEST_CHANGES = 2  # a single changed cell may be a labeller's mend
@@ -23,12 +22,13 @@ _WORDS = re.compile(r"(?!true$|false$)[a-z][a-z\d _-]*")  # a spreadsheet transl
 class Resemblance:
     def __init__(self, returned: pd.DataFrame, table: Table) -> None:
         self.names = [name for name in table.start.columns[1:] if name in returned][:_MOST_COLUMNS]
-        self.returned = {name: as_typed(returned[name]).fillna("") for name in self.names}
-        self.sent = table.text(self.names)
+        self.returned = as_text(returned[self.names])
+        self.sent = as_text(table.cells(self.names))
 
-    def differs(self, number: int, rows: Array) -> Array:
-        """Which of the campaign's rows differ in any cell from this row of the file."""
-        return np.asarray(self._compare(np.full(len(rows), number), rows)[0] > 0)
+    def matches(self, number: int, rows: Array) -> Array:
+        """Which of the campaign's rows have just the cells of this row of the file, if it has any."""
+        changed, compared = self._compare(np.full(len(rows), number), rows)
+        return np.asarray((changed == 0) & (compared > 0))
 
     def check(self, ids: pd.Series, rows: Array) -> None:
         """Refuse a row that differs in most cells. `ids` are indexed by their rows in the file."""

@@ -7,6 +7,7 @@ a later encoding is free to differ.
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import pandas as pd
 import pyarrow as pa
@@ -28,8 +29,8 @@ def parts_of(
 ) -> Iterator[tuple[str, bytes]]:
     """Each part's name and content. Values that are the very cells are not kept twice."""
     for name, column in cells.items():
-        is_plain = column.dtype.kind in "biufM" or isinstance(column.dtype, pd.StringDtype)
-        yield f"cells of {name}", _packed(column if is_plain else as_typed(column))
+        is_plain = column.dtype.kind in "biufM"
+        yield f"cells of {name}", _packed(column if is_plain else _stripped(column))
         if name in values and not (is_plain and values[name].equals(column)):
             yield f"values of {name}", _packed(values[name])
 
@@ -39,35 +40,36 @@ class Table:
     start: Start
     part: Callable[[str], bytes]
 
+    @cached_property
     def ids(self) -> pd.Series:
-        return self.text([self.start.id])[self.start.id]
+        return as_text(self.cells([self.start.id]))[self.start.id]
 
+    @cached_property
     def features(self) -> pd.DataFrame:
-        return pd.DataFrame({name: self._values(name) for name in self.start.features}, copy=False)
-
-    def text(self, names: Iterable[str], rows: Array | slice = slice(None)) -> pd.DataFrame:
-        """These columns as they were typed. An empty cell is ``""``."""
-        columns = {name: as_typed(self._cells(name).iloc[rows]).fillna("") for name in names}
-        return pd.DataFrame(columns, copy=False)
-
-    def frame(self, rows: Array) -> pd.DataFrame:
-        """These rows for a program: as they came, but with features' numbers and dates as such."""
         columns = {}
-        for name in self.start.columns:
-            column = self._cells(name)
-            if isinstance(column.dtype, pd.StringDtype) and name in self.start.features:
-                values = self._values(name)
-                column = values if values.dtype.kind in "iufM" else column
-            columns[name] = column.iloc[rows]
+        for name in self.start.features:
+            form = "values" if f"values of {name}" in self.start.checksums else "cells"
+            columns[name] = _unpacked(self.part(f"{form} of {name}"))
         return pd.DataFrame(columns, copy=False)
 
-    def _cells(self, name: str) -> pd.Series:
-        return _unpacked(self.part(f"cells of {name}"))
+    def cells(self, names: Iterable[str], rows: Array | None = None) -> pd.DataFrame:
+        """These columns as the source had them, of these rows or else of all."""
+        columns = {name: _unpacked(self.part(f"cells of {name}"), rows) for name in names}
+        return pd.DataFrame(columns, copy=False)
 
-    def _values(self, name: str) -> pd.Series:
-        if f"values of {name}" not in self.start.checksums:
-            return self._cells(name)
-        return _unpacked(self.part(f"values of {name}"))
+
+def as_text(cells: pd.DataFrame) -> pd.DataFrame:
+    """Every cell as it was typed. An empty one is ``""``."""
+    columns = {
+        name: (column if isinstance(column.dtype, pd.StringDtype) else as_typed(column)).fillna("")
+        for name, column in cells.items()
+    }
+    return pd.DataFrame(columns, copy=False)
+
+
+def _stripped(column: pd.Series) -> pd.Series:
+    """As `as_typed` gives it, but sooner for a column that is text already."""
+    return column.str.strip() if isinstance(column.dtype, pd.StringDtype) else as_typed(column)
 
 
 def _packed(column: pd.Series) -> bytes:
@@ -78,10 +80,11 @@ def _packed(column: pd.Series) -> bytes:
     return bytes(sink.getvalue())
 
 
-def _unpacked(content: bytes) -> pd.Series:
+def _unpacked(content: bytes, rows: Array | None = None) -> pd.Series:
     array = pyarrow.parquet.ParquetFile(pa.BufferReader(content)).read(use_threads=False)[0]
     kinds = dict.fromkeys([pa.string(), pa.large_string()], pd.StringDtype("pyarrow"))
     if array.null_count:  # or whole numbers would become floats, and long ones lose digits
         kinds |= {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
+    array = array if rows is None else array.take(rows)
     column: pd.Series = array.to_pandas(types_mapper=kinds.get)
     return column

@@ -6,7 +6,10 @@ from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
 from typing import Any
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from rich.console import Group, RenderableType
 
 from arb.errors import InputError, missing_extra
@@ -15,8 +18,8 @@ from arb.render.text import for_csv
 
 KINDS = ("csv", "xlsx")
 
-_FORMULA = r"\s*[=+\-@]"
-_SIGNED_NUMBER = r"[-+](\d+([.,]\d*)*|[.,]\d+)([eE][-+]?\d+)?%?"
+_FORMULA = r"^\s*[=+\-@]"
+_SIGNED_NUMBER = r"^[-+](\d+([.,]\d*)*|[.,]\d+)([eE][-+]?\d+)?%?$"
 # A spreadsheet shows such a number as it was typed: with no zero before it, and every digit.
 _KEPT_NUMBER = r"-?(0|[1-9]\d{0,10})(\.\d+)?"
 _SHEET_ROWS, _SHEET_COLUMNS = 2**20 - 1, 2**14
@@ -99,5 +102,7 @@ def _inert(column: pd.Series) -> pd.Series:
     """`for_csv` for a whole column at once, which also knows a number with a decimal comma."""
     if not isinstance(column.dtype, pd.StringDtype):
         return column
-    runs = column.str.match(_FORMULA) & ~column.str.fullmatch(_SIGNED_NUMBER)
+    cells = pa.array(column)
+    starts_so = pc.match_substring_regex(cells, _FORMULA)
+    runs = np.asarray(pc.and_not(starts_so, pc.match_substring_regex(cells, _SIGNED_NUMBER)))
     return column.mask(runs, "'" + column) if runs.any() else column

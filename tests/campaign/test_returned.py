@@ -118,6 +118,15 @@ def test_alike_ids_are_told_apart_by_what_else_is_known(with_ids, rows, add_text
     assert add_text(campaign, "id,y\n'7,1\n")["corrections"][0]["id"] == "7"
 
 
+def test_long_ids_that_all_became_one_are_told_apart_by_their_cells(with_ids, add_text, labels_of):
+    campaign = with_ids(*(str(int(LONG) + row) for row in range(400)), count=10)
+    batch = pd.read_csv("batch.csv", dtype=str).assign(y=list("0110100110"))
+    rounded = batch.assign(id="1.23457E+17")
+    refused(campaign, add_text, rounded[["id", "y"]].to_csv(index=False), "could have made")
+    add_text(campaign, "ï»¿" + rounded.to_csv(index=False))
+    assert labels_of(campaign) == dict(batch[["id", "y"]].to_numpy())
+
+
 def test_an_intact_id_is_not_doubted_for_a_row_of_another_batch(with_ids, add_text, labels_of):
     ids = [f"{prefix}{number}" for number in range(1, 11) for prefix in ("", "00")]
     campaign = with_ids(*ids, count=5)
