@@ -176,7 +176,7 @@ def _check_minus_signs(values: Values, words: Array, in_use: set[str]) -> None:
 
 def _unknown_label(where: str, word: str, vocabulary: Vocabulary) -> InputError:
     if vocabulary.meanings().keys() >= YES | NO:
-        known = "1 or 0, yes or no"
+        known = "1, 0, yes, no"
     else:
         known = listed([*sorted(vocabulary.positives), *sorted(vocabulary.negatives)])
     return InputError(
