@@ -87,7 +87,7 @@ class Ids:
         return [self.rows[spelling] for spelling in spellings if spelling in self.rows]
 
     def _candidates(self, text: str, is_intact: Array) -> Array:
-        """The rows that it names, and those whose ids are not elsewhere and could have become it."""
+        """The rows that it names, and those whose ids could have become it and are not intact."""
         named, number = self._named(text), text.replace(",", ".")
         if not _AS_A_SPREADSHEET_WRITES.fullmatch(number) or (error := _error(number)) is None:
             return np.array(named, int)

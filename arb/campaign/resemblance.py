@@ -26,7 +26,7 @@ class Resemblance:
         self.sent = as_text(table.cells(self.names))
 
     def matches(self, number: int, rows: Array) -> Array:
-        """Which of the campaign's rows have just the cells of this row of the file, if it has any."""
+        """Which of the campaign's rows have the cells of this row of the file, if it has any."""
         changed, compared = self._compare(np.full(len(rows), number), rows)
         return np.asarray((changed == 0) & (compared > 0))
 

@@ -1,9 +1,9 @@
 """A campaign file of the first format, which every release must open. Never write it again.
 
 format_1.sqlite.gz has 80 made-up rows, with ids from 000 to 079. A row is bad if its number leaves
-0 or 1 over when divided by 5. Rows 000 to 003 came with labels, and half of the others are reserved.
-A batch of 40 came back with one skip, two blanks and one wrong label, which a second file corrected.
-Then a batch of 10 went out.
+0 or 1 over when divided by 5. Rows 000 to 003 came with labels, and half of the rest are reserved.
+A batch of 40 came back with one skip, two blanks and one wrong label, which a second file
+corrected. Then a batch of 10 went out.
 """
 
 import gzip
