@@ -82,6 +82,14 @@ def comparable(column: pd.Series) -> pd.Series:
 
 
 def _reason_to_leave_out(name: str, column: pd.Series) -> str | None:
+    # Counting the different values is slow, and the first rows settle most columns of decimals.
+    first = column.head(1000).dropna()
+    if (
+        column.dtype.kind == "f"
+        and first.nunique() > _FEW_VALUES
+        and (first != first.round()).any()
+    ):
+        return None
     values = column.dropna()
     distinct = values.nunique()
     if distinct + column.hasnans < 2:
