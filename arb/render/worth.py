@@ -37,7 +37,8 @@ def _saving(found: dict[str, Any]) -> str:
     spread = interval(found["low"], high, digits=2)
     return (
         f"Random rows need {_BOUNDS[found['bound']]}{number(found['saving'], 2)} times as many "
-        f"labels as chosen rows, on average, for the same AUC (95% interval: {spread or 'unbounded'})."
+        f"labels as chosen rows, on average, for the same AUC "
+        f"(95% interval: {spread or 'unbounded'})."
     )
 
 

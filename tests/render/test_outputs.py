@@ -62,7 +62,7 @@ def test_names_stay_text(awkward, printed, view):
         r"\textless{}script",
         r"a\textbar{}b",
         r"\$x\$",
-        r"50\%\_é",
+        r"50\%\_\'{e}",
         r"\textbackslash{}input\{x\}",
         "{[}red",
     ):

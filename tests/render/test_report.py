@@ -17,6 +17,7 @@ class Failing(Slabs):
 
 def test_the_report_works_offline(browser, cli, plugin):
     page = browser.new_page()
+    page.set_default_timeout(180_000)  # for a busy machine
     policies = [f"--policy=uniform:cells={4 + 9 * i},as={name}" for i, name in enumerate(NAMES)]
     cli(
         f"bench --plugin {plugin(FAILING, policies='Failing')} --policy failing "

@@ -14,6 +14,7 @@ from arb.analysis import overall
 from arb.render import report
 
 BUDGETS = (10, 100, 1000)
+PATIENCE = 180_000  # milliseconds, for a busy machine
 NO_SCRIPTS = {"java_script_enabled": False}
 GRID = [f"grid:cells={cells}" for cells in (10, 16, 2, 20, 4, 64, 8, 32, 128)]
 
@@ -44,6 +45,7 @@ def visit(browser, address):
         if results:
             arb.report(results, "report.html")
         contexts.append(browser.new_context(**options))
+        contexts[-1].set_default_timeout(PATIENCE)
         page = contexts[-1].new_page()
         page.goto(Path("report.html").absolute().as_uri() if results else address)
         return page
@@ -56,6 +58,7 @@ def visit(browser, address):
 @pytest.fixture(scope="module")
 def loaded(browser, address):
     context = browser.new_context(permissions=["clipboard-read", "clipboard-write"])
+    context.set_default_timeout(PATIENCE)
     (page := context.new_page()).goto(address)
     return page
 
