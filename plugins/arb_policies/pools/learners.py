@@ -69,7 +69,7 @@ def fit_classifier(
 
 
 def _estimator(learner: Any, columns: Columns) -> Any:
-    """The settings of the named learners are the best that we found on the development tables."""
+    """The named learners are regularised, since scikit-learn's defaults expect many more labels."""
     from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
     from sklearn.linear_model import LogisticRegression
     from sklearn.pipeline import make_pipeline

@@ -34,9 +34,9 @@ class Learning(arb.PoolPolicy):
         candidates = self.rng.permutation(self._rows(candidates))
         if not 0 <= count <= len(candidates):
             raise arb.InputError(f"{count} rows cannot be chosen from {len(candidates)} candidates")
-        return (
-            candidates[:count] if count in (0, len(candidates)) else self.choose(count, candidates)
-        )
+        if count in (0, len(candidates)):
+            return candidates[:count]
+        return self.choose(count, candidates)
 
     def tell(self, indices: arb.Array, labels: arb.Array) -> None:
         indices, labels = self._rows(indices), np.asarray(labels)
