@@ -51,7 +51,7 @@ class Launcher:
         with theirs:
             self._process = _python(__name__, "_serve", self.folder, stdin=theirs.fileno())
         self._lock = threading.Lock()
-        weakref.finalize(self, _stop, self._socket, self._process, os.getpid())
+        self._stop = weakref.finalize(self, _stop, self._socket, self._process, os.getpid())
 
     def start(self, modules: list[str]) -> Process:
         """A new worker, which finds `modules` imported."""
@@ -62,14 +62,19 @@ class Launcher:
         return Process(*streams, lambda: worker.kill_group(pid), lambda: self._ask(["reap", pid]))
 
     def is_alive(self) -> bool:
-        return self._process.poll() is None
+        return self._process.poll() is None and Path(self.folder).is_dir()
 
     def _ask(self, request: list[Any], *descriptors: int) -> int:
         with self._lock:
-            socket.send_fds(self._socket, [json.dumps(request).encode()], descriptors)
-            if not (answer := self._socket.recv(64)):
-                raise OSError("the process that starts workers has ended")
-            return int(answer)
+            try:
+                socket.send_fds(self._socket, [json.dumps(request).encode()], descriptors)
+                answer = self._socket.recv(64)
+            except KeyboardInterrupt:  # its answer would be taken for that to the next request
+                self._stop()
+                raise
+        if not answer:
+            raise OSError("the process that starts workers has ended")
+        return int(answer)
 
 
 def shared_launcher() -> Launcher:

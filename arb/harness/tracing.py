@@ -43,13 +43,14 @@ def trace_files(ignored: tuple[str, ...]) -> None:
         if not isinstance(file, str | bytes | os.PathLike):
             return
         path = os.path.abspath(os.fsdecode(file))  # noqa: PTH100
+        if path.endswith(".pyc"):  # bytecode stands for its source
+            with contextlib.suppress(ValueError):
+                path = importlib.util.source_from_cache(path)
         if path.startswith(ignored) or any(ending in path for ending in _METADATA):
             return
         if is_written:
             _written.add(path)
         else:
-            with contextlib.suppress(ValueError):  # bytecode stands for its source
-                path = importlib.util.source_from_cache(path)
             _reads[_running[-1]].add(path)
 
     def audit(event: str, arguments: tuple[Any, ...]) -> None:
