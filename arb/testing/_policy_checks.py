@@ -76,6 +76,8 @@ def seeded(recipe: Recipe) -> None:
     first = _Trial(recipe, _ramp(recipe))
     with watching_shared_state(first.policy) as changed:
         asked = first.whole_run()
+    # Tallies that outlive a run would give the same means again, but for other labels in between.
+    _Trial(recipe, Wave(first.task.dim, slope=-0.6), seed=1).trace()
     again = _Trial(recipe, _ramp(recipe)).whole_run(
         len(asked) - 1 if first.is_cut_short else sys.maxsize
     )

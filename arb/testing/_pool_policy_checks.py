@@ -88,6 +88,8 @@ def seeded(recipe: Recipe) -> None:
     first = _Trial(recipe)
     with watching_shared_state(first.policy) as changed:
         trace = first.trace()
+    # Tallies that outlive a run would give the same means again, but for other labels in between.
+    _Trial(recipe, sign=-1).trace()
     demand(same_arrays(trace, _Trial(recipe).trace()), runs_differ(changed))
 
 
