@@ -13,7 +13,7 @@ from arb.campaign.table import Table, as_text
 from arb.errors import InputError
 from arb.maths.arrays import Array
 
-_MOST_COLUMNS = 20  # are compared, which is ample to tell two rows apart
+_MOST_COLUMNS = 60  # are compared, which tells even rows that are mostly zeros apart
 _FEWEST_CHANGES = 2  # a single changed cell may be a labeller's mend
 _NUMBER = re.compile(r"-?\d+([.,]\d+)?")
 _WORDS = re.compile(r"(?!true$|false$)[a-z][a-z\d _-]*")  # a spreadsheet translates true and false
@@ -64,6 +64,8 @@ def _is_same(before: str, after: str) -> bool | None:
         return None
     if _digits(before) == _digits(after):  # another country's marks keep the digits
         return True
+    if after == "0":  # any small number would pass as rounded to it
+        return False
     after = after.replace(",", ".")
     rounding = 0.5 * 10.0 ** -len(after.partition(".")[2])
     return math.isclose(float(before.replace(",", ".")), float(after), abs_tol=rounding * 1.001)

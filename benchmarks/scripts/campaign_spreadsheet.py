@@ -31,8 +31,8 @@ WORDS = [["no", "n", 0], ["Yes", "y", 1]]
 
 def awkward_id(row):
     kinds = [f"00{row}", f"{row}", f"-{row}", f"{row}e5", f"1234567890123{row:05}", f"={row}+1"]
-    # Row 6k is 00N and row 6k + 1 is N, which a spreadsheet cannot tell apart.
-    return str(row - 1) if row % 6 == 1 else kinds[row % 6]
+    # For each 00N there is an N half the table away, and a spreadsheet makes the two equal.
+    return str((row + 2399) % 4602) if row % 6 == 1 else kinds[row % 6]
 
 
 def run(command):

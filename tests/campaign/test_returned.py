@@ -127,6 +127,13 @@ def test_long_ids_that_all_became_one_are_told_apart_by_their_cells(with_ids, ad
     assert labels_of(campaign) == dict(batch[["id", "y"]].to_numpy())
 
 
+def test_a_zero_tells_a_row_from_one_with_a_small_number(start, add_text, labels_of):
+    campaign = start(pd.DataFrame({"id": ["007", "7"], "x": ["0.0", "0.2"]}), id="id")
+    campaign.next(2)
+    add_text(campaign, "id,x,y\n7,0,1\n")
+    assert labels_of(campaign) == {"007": "1"}
+
+
 def test_an_intact_id_is_not_doubted_for_a_row_of_another_batch(with_ids, add_text, labels_of):
     ids = [f"{prefix}{number}" for number in range(1, 11) for prefix in ("", "00")]
     campaign = with_ids(*ids, count=5)
