@@ -1,7 +1,7 @@
 """What a release promises: a seed's numbers, and the public surface.
 
-This file uses public names alone, so it can record any commit. After changing a number on purpose,
-or adding to the surface, run ``python tests/release/pins.py`` and say why in the commit.
+After changing a number on purpose, or adding to the surface, run
+``python tests/release/pins.py`` and say why in the commit.
 """
 
 import contextlib
@@ -48,6 +48,13 @@ TABLES = {
     "components": {"features": ["a", "b", "c"], "components": 2},
     "bootstrap": {"features": ["b"], "bootstrap": 2},
 }
+POOL_POLICIES = [
+    *("pool-uncertainty", "pool-top", "pool-rank"),
+]
+POOLS = [
+    *("bank-marketing", "credit-default", "htru2", "online-shoppers", "polish-bankruptcy"),
+    *("spambase", "thyroid", "wilt"),
+]
 METRICS = ["auc-gap", "tpr-gap", "discordance"]
 
 
@@ -91,6 +98,10 @@ def cases():
             "uniform:cells=8", arb.spec("table", data=table(), label="TARGET", **given), **options
         )
     found["home-credit"] = lambda: bench("uniform:cells=8", home_credit(), **options)
+    for policy in POOL_POLICIES:
+        found[policy] = lambda policy=policy: bench(policy, "pool:name=wilt", budget=25)
+    for name in POOLS:
+        found[name] = lambda name=name: bench("pool-random", f"pool:name={name}", budget=16)
     found["metrics"] = lambda: bench("uniform:cells=8", "bumps", metrics=METRICS, **options)
     return found
 
