@@ -55,6 +55,7 @@ POOLS = [
     *("bank-marketing", "credit-default", "htru2", "online-shoppers", "polish-bankruptcy"),
     *("spambase", "thyroid", "wilt"),
 ]
+LIBRARIES = ["python", "arb-bench", "numpy", "scipy", "scikit-learn"]
 METRICS = ["auc-gap", "tpr-gap", "discordance"]
 
 
@@ -100,8 +101,8 @@ def cases():
     found["home-credit"] = lambda: bench("uniform:cells=8", home_credit(), **options)
     for policy in POOL_POLICIES:
         found[policy] = lambda policy=policy: bench(policy, "pool:name=wilt", budget=25)
-    for name in POOLS:
-        found[name] = lambda name=name: bench("pool-random", f"pool:name={name}", budget=16)
+    for pool in (f"pool:name={name}" for name in POOLS):
+        found[pool] = lambda pool=pool: bench("pool-random", pool, budget=16)
     found["metrics"] = lambda: bench("uniform:cells=8", "bumps", metrics=METRICS, **options)
     return found
 
@@ -201,7 +202,10 @@ def _columns():
         "check": arb.testing.check("regret", debug=True),
     }
     for name, frame in frames.items():
-        yield from (f"{name} has the column {column}" for column in frame)
+        for column in frame:
+            # Which other libraries a run imports is up to the libraries.
+            if not column.startswith("version.") or column.removeprefix("version.") in LIBRARIES:
+                yield f"{name} has the column {column}"
 
 
 def main():
