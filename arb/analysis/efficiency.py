@@ -91,15 +91,19 @@ def saving_at(target: float) -> Method:
     return method
 
 
-def final_saving(ours: Curves, theirs: Curves) -> tuple[Bounds, float]:
-    """The saving in reaching the loss at which the worse of the two ends."""
+def final_saving(ours: Curves, theirs: Curves, fewest: float = 0) -> tuple[Bounds, float]:
+    """The saving in reaching the loss at which the worse of the two ends.
+
+    A curve that is there by its first checkpoint took at least `fewest` labels.
+    """
     level = np.maximum(ours.values[:, -1], theirs.values[:, -1]).clip(RESOLUTION)
 
     def labels(curves: Curves) -> Bounds:
         # The policy that sets the target is charged its whole budget. Otherwise one that got
         # somewhere early and then stalled would seem to save labels against a better one.
         sets_it = curves.values[:, -1] == level
-        return Bounds(*(np.where(sets_it, curves.budgets[-1], x) for x in crossing(curves, level)))
+        counts = (bound.clip(fewest) for bound in crossing(curves, level))
+        return Bounds(*(np.where(sets_it, curves.budgets[-1], count) for count in counts))
 
     return _ratio(labels(theirs), labels(ours)), float(level[0])
 
@@ -107,14 +111,16 @@ def final_saving(ours: Curves, theirs: Curves) -> tuple[Bounds, float]:
 def mean_saving(ours: Curves, theirs: Curves) -> tuple[Bounds, float]:
     """The geometric mean of `final_saving` over the checkpoints from 100 labels on.
 
-    Curves of AUC are too flat at their end for one checkpoint to serve.
+    Curves of AUC are too flat at their end for one checkpoint to serve. A count is at least one
+    label, or a single 0 would make the whole mean, over checkpoints and problems, unbounded.
     """
     budgets = ours.budgets
     ends = 1 + np.flatnonzero(budgets >= min(FIRST_SCORED_BUDGET, budgets[-1]))
-    each = (
-        final_saving(*(Curves(budgets[:end], one.values[:, :end]) for one in (ours, theirs)))[0]
-        for end in ends
-    )
+
+    def until(curves: Curves, end: int) -> Curves:
+        return Curves(budgets[:end], curves.values[:, :end])
+
+    each = (final_saving(until(ours, end), until(theirs, end), fewest=1)[0] for end in ends)
     return _geometric_mean(each), math.nan
 
 

@@ -56,3 +56,11 @@ def test_a_target_is_an_auc(results):
     assert results.efficiency(target=0.85)["saving"][0] == pytest.approx(3)
     with pytest.raises(arb.InputError, match="a pool has no regret"):
         results.leaderboard("regret")
+
+
+def test_a_level_reached_by_the_first_checkpoint_leaves_the_saving_bounded(invented):
+    tables = {("t", "pool-random"): curves(1), ("t", "born good"): np.full((4, 11), 0.99)}
+    row = invented(tables, BUDGETS, on_pools=True).efficiency().iloc[0]
+    labels = np.exp(np.log(BUDGETS[5:]).mean())  # against between 1 and 10
+    assert row["bound"] == "at least"
+    assert row[["saving", "low", "high"]].tolist() == pytest.approx([labels / 10] * 2 + [labels])
