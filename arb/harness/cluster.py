@@ -1,15 +1,16 @@
 """Running jobs on a Dask cluster, each in a sandbox on its worker.
 
 A worker makes this benchmark's runs only once it is admitted: once it is known to have our code,
-and has been sent the files. Any other worker hands a run back, and it is submitted again.
+and has been sent the files. Any other worker hands a run back, and it is submitted again once
+there is a worker for it. Until then it waits here, or it would crowd out other users' tasks.
 """
 
 import contextlib
 import functools
 import pickle
+import queue
 import sys
 import threading
-import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future
 from pathlib import Path
@@ -68,6 +69,9 @@ class Cluster:
         self._refused: set[str] = set()
         self._admitted: set[str] = set()
         self._running: dict[distributed.Future[Any], Future[Reply]] = {}
+        self._handed_back: queue.SimpleQueue[tuple[Call, float, Future[Reply]]] = (
+            queue.SimpleQueue()
+        )
         self._closed = threading.Event()
         self._examine(list(self._first))
 
@@ -92,6 +96,7 @@ class Cluster:
     def _watch(self, admit: Callable[..., Any]) -> None:
         was_waiting = False
         while True:
+            is_waiting = False
             with contextlib.suppress(Exception):  # the runs themselves report a lost scheduler
                 present = self._client.nthreads().keys()
                 self._examine([address for address in present if address not in self._names])
@@ -105,8 +110,18 @@ class Cluster:
                 if is_waiting and not was_waiting:
                     self._note("the Dask scheduler has no worker for these runs; waiting for one")
                 was_waiting = is_waiting
+            if not is_waiting:
+                self._submit_again()
             if self._closed.wait(_POLL_SECONDS):
                 return
+
+    def _submit_again(self) -> None:
+        for _ in range(self._handed_back.qsize()):
+            call, timeout, future = self._handed_back.get()
+            try:
+                self._submit(call, timeout, future)
+            except InputError as error:
+                future.set_exception(error)
 
     def _examine(self, addresses: list[str]) -> None:
         expected, python = self._expected, sys.version_info[:2]
@@ -184,7 +199,7 @@ class Cluster:
             if reply and not differing:
                 future.set_result(reply)
             else:
-                self._submit(call, timeout, future)
+                self._handed_back.put((call, timeout, future))
         except distributed.KilledWorker:
             lost = Failure("error", "every Dask worker that took this run was lost")
             future.set_result(Reply(lost, {}))
@@ -204,7 +219,6 @@ def _attempt(name: str, call: bytes, timeout: float) -> Callable[[], tuple[str, 
         worker = distributed.get_worker()
         if admitted := worker.extensions.get(name):
             return worker.address, admitted.perform(call, timeout)
-        time.sleep(_POLL_SECONDS / 2)  # or the run would go to and fro at full speed
         return worker.address, None
 
     return attempt
