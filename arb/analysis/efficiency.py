@@ -115,7 +115,7 @@ def mean_saving(ours: Curves, theirs: Curves) -> tuple[Bounds, float]:
     label, or a single 0 would make the whole mean, over checkpoints and problems, unbounded.
     """
     budgets = ours.budgets
-    ends = 1 + np.flatnonzero(budgets >= min(FIRST_SCORED_BUDGET, budgets[-1]))
+    ends = (1 + np.flatnonzero(budgets >= min(FIRST_SCORED_BUDGET, budgets[-1]))).tolist()
 
     def until(curves: Curves, end: int) -> Curves:
         return Curves(budgets[:end], curves.values[:, :end])

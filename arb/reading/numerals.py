@@ -74,7 +74,9 @@ def _cast(text: Any, gaps: list[str]) -> Array | None:
     filled = pc.invert(pc.is_in(text, pa.array(gaps))) if gaps[1:] else pc.not_equal(text, gaps[0])
     filled = np.asarray(pc.and_kleene(filled, pc.is_valid(text)), bool)
     try:
-        found = np.asarray(pc.cast(text if filled.all() else text.filter(filled), pa.float64()))
+        found = np.asarray(
+            pc.cast(text if filled.all() else text.filter(pa.array(filled)), pa.float64())
+        )
     except pa.ArrowInvalid:
         return None
     numbers = np.full(len(filled), np.nan)
