@@ -66,7 +66,7 @@ def _ranks(board: pd.DataFrame, names: dict[str, str], manifest: Manifest) -> Re
         return name.ljust(_NAME_WIDTH) + "".join(text.rjust(3) for text in cells)
 
     letters = [chr(ord("A") + place) for place in range(len(columns))]
-    lines = [plain(line("Rank on each problem", letters), "bold")]
+    lines = [plain(line("Final rank on each problem", letters), "bold")]
     for policy, name in names.items():
         found = [ranks.get((policy, problem)) for problem in columns]
         lines.append(plain(line(name, ["-" if pd.isna(rank) else cell(rank) for rank in found])))
@@ -97,7 +97,7 @@ def _standing(name: str, row: pd.Series | pd.DataFrame, board: pd.DataFrame, pol
     if own["n"].max() < 2:
         return f"With one run, {name} cannot be told from any other policy."
     firsts, problems = int((own["rank"] == 1).sum()), counted(len(own), "problem")
-    text = f"{name} ranks {row['rank']} of {policies} overall, and first, or tied for it, on "
+    text = f"{name} ranks {row['rank']} of {policies} overall, and ends first, or tied for it, on "
     text += f"{firsts or 'none'} of {problems}"
     if "verdict" in row:
         text += f"; at worst, its promise is {row['verdict']}"

@@ -140,6 +140,12 @@ def test_a_cluster_gives_the_same_results_with_the_same_isolation(
     assert arb.load().runs["status"].tolist() == ["timeout", "error", "budget"]
 
 
+def test_a_cluster_runs_pools(cluster, bench, same_results):
+    given, options = ("pool-top", "pool:name=wilt"), {"runs": 2, "budget": 16}
+    remote = arb.bench(*given, scheduler=cluster.client, jobs=1, **options)
+    same_results(remote, bench(*given, **options))
+
+
 def test_a_killed_client_leaves_nothing_on_the_worker(cluster):
     command = f"{start(cluster)} --policy hangs --problem ramp --runs 1 --jobs 1"
     driver = subprocess.Popen([sys.executable, "-m", "arb", *command.split()])
