@@ -148,7 +148,9 @@ class Analysis:
 
     def _in_metric_units(self, frame: pd.DataFrame, target: float | None) -> pd.DataFrame:
         levels = self.loss(frame["target"].to_numpy(float))
-        return frame.assign(target=levels if target is None else levels * 0 + target)
+        if target is not None:  # as it was given, and not 1 - (1 - target) with its rounding
+            levels = np.where(np.isnan(levels), np.nan, target)
+        return frame.assign(target=levels)
 
     def _losses_until(self, budget: int) -> dict[tuple[str, str], Curves]:
         """Up to a checkpoint, and on a pool no further than its rows reach."""

@@ -14,6 +14,7 @@ from arb.campaign import answers, batches, outputs, progress, starting
 from arb.campaign.entries import Batch
 from arb.campaign.file import CampaignFile, opened
 from arb.campaign.learner import Learner, find_policy
+from arb.contracts.kinds import DEFAULT_POOL_POLICY
 from arb.errors import as_path
 from arb.reading.labels import Positive
 from arb.reading.options import DateOrder, Mark, Options
@@ -24,7 +25,7 @@ from arb.registry.parameters import Parameter
 from arb.registry.specs import SpecLike
 from arb.registry.suites import SETTINGS
 
-DEFAULT_FILE, DEFAULT_POLICY = "arb-campaign.sqlite", "pool-rank"
+DEFAULT_FILE = "arb-campaign.sqlite"
 
 _COUNT = Parameter("count", Annotated[int, Interval(ge=1, le=10**9)])
 _HOLDOUT = Parameter("holdout", Annotated[float, Interval(ge=0, lt=1)])
@@ -115,7 +116,9 @@ class Campaign:
             source,
             roles,
             options,
-            policy=find_policy(policy or DEFAULT_POLICY, _files(plugins), is_built_in=not policy),
+            policy=find_policy(
+                policy or DEFAULT_POOL_POLICY, _files(plugins), is_built_in=not policy
+            ),
             plugins=_files(plugins),
             holdout=_HOLDOUT.convert(holdout),
             seed=SETTINGS["seed"].convert(seed),

@@ -18,7 +18,7 @@ from arb.api.bench import execute, prepare
 from arb.api.build import build_problem
 from arb.api.request import Reserved
 from arb.api.results import demand_success
-from arb.contracts.kinds import LEARNER, POOL
+from arb.contracts.kinds import DEFAULT_POOL_POLICY, LEARNER, POOL
 from arb.contracts.records import Settings
 from arb.errors import InputError
 from arb.maths.roc import roc
@@ -29,8 +29,6 @@ from arb.simulation.building import build_policy
 from arb.simulation.pool import Pool
 from arb.simulation.run import arena_for
 from arb.simulation.seeds import stream
-
-DEFAULT_POLICY = "pool-rank"
 
 _PRICE = Parameter("cost", Annotated[float, Interval(gt=0, le=1e12)])
 _FEWEST_RUNS = 5  # fewer give an interval that covers too seldom to spend money on
@@ -79,10 +77,10 @@ def assess(
     # A problem's name seeds the bootstrap, and the file's name must not move the interval.
     table = spec("pool", **where, label=label, as_="the table", **reading)
     # The names that the user did not type mean the built-in things, whatever else is installed.
-    own_policies = [POOL.reference] if policy else [POOL.reference, DEFAULT_POLICY]
+    own_policies = [POOL.reference] if policy else [POOL.reference, DEFAULT_POOL_POLICY]
     reserved: Reserved = {"problem": ["pool"], "policy": own_policies}
     found = catalogue(settings["plugins"] or []).reserving(reserved)
-    chosen = spec(policy or DEFAULT_POLICY, as_="chosen")
+    chosen = spec(policy or DEFAULT_POOL_POLICY, as_="chosen")
     control = _control(chooser := resolve_one("policy", chosen, found))
     plan, how = prepare([chosen, control], [table], {**settings, "metrics": []}, reserved=reserved)
     if (runs := plan.manifest.settings.runs) < _FEWEST_RUNS:
@@ -171,7 +169,7 @@ def _next_command(
             words.append("--header" if value else "--no-header")
         else:
             words += [f"--{name}", "+".join(map(str, as_list(value)))]
-    if isinstance(policy, str) and policy != DEFAULT_POLICY:
+    if isinstance(policy, str) and policy != DEFAULT_POOL_POLICY:
         words += ["--policy", policy]
         words += [word for path in as_list(plugins or []) for word in ("--plugin", str(path))]
     return shlex.join(words)

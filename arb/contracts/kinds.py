@@ -15,3 +15,6 @@ POOL = Kind(primary="auc", reference="pool-random", suite="pools", budget=1000)
 
 # The parameter of a pool policy that names its model. A saving compares equal learners.
 LEARNER = "learner"
+
+# What chooses rows unless told. arb worth judges the policy that a campaign would then run.
+DEFAULT_POOL_POLICY = "pool-rank"
