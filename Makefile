@@ -4,8 +4,9 @@ ASV := $(BIN)/asv
 COMMITS ?= ALL
 BASE ?= HEAD~1
 BENCH ?= .
+SUITES ?=
 
-.PHONY: demo test lint docs smoke dashboard regressions
+.PHONY: demo test lint docs archive tables smoke dashboard regressions
 
 demo: .venv/.user
 	$(BIN)/arb bench --policy smooth-rank
@@ -22,6 +23,12 @@ lint: .venv/.dev
 
 docs: .venv/.dev
 	$(BIN)/sphinx-build --quiet --fresh-env --fail-on-warning --nitpicky docs docs/_build
+
+archive: .venv/.dev
+	$(BIN)/python benchmarks/scripts/archive.py $(SUITES)
+
+tables: .venv/.dev
+	$(BIN)/python docs/tables.py
 
 smoke: .venv/.asv
 	ARB_ONE_RUN=1 OPENBLAS_NUM_THREADS=1 $(ASV) run --environment existing --quick --dry-run --show-stderr

@@ -43,6 +43,15 @@ class Analysis:
     def plan(self) -> pd.DataFrame:
         return frames.plan(self.manifest, self.records)
 
+    @cached_property
+    def archived(self) -> set[tuple[str, str]]:
+        """The problems and policies that have runs from the archive."""
+        return {
+            (problem, policy)
+            for policy, problem, series in self.manifest.series
+            if any(one.source == "archive" for one in self.records.get(series, {}).values())
+        }
+
     @property
     def problem_notes(self) -> list[str]:
         notes = [(name, note) for name, f in self.facts.items() for note in f.get("notes", [])]

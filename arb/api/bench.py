@@ -9,7 +9,8 @@ from arb.api.arguments import PathLike, Plugins, Specs
 from arb.api.request import Reserved, make_request
 from arb.api.results import Results, analysis_of
 from arb.errors import InputError, as_path, unknown
-from arb.harness.driver import Execution, Listener, carry_out
+from arb.harness.dispatch import Execution, Listener
+from arb.harness.driver import carry_out
 from arb.harness.plan import Plan, make_plan
 from arb.registry.parameters import convert_all, parameters_of
 from arb.render.terminal import progress_bar
@@ -68,7 +69,7 @@ def prepare(
     given = {key: value for key, value in options.items() if value is not None}
     plan, how = (
         make_plan(make_request(policies, problems, given, command, reserved or {})),
-        _execution(given),
+        execution(given),
     )
     if how.shard[1] > 1 and (loose := [r for r in plan.recipes if not r.reusable]):
         raise InputError(
@@ -83,7 +84,7 @@ def execute(plan: Plan, how: Execution, note: Callable[[str], None] = lambda tex
         return Results(carry_out(plan, how, Listener(note, progress)), plan)
 
 
-def _execution(given: Mapping[str, Any]) -> Execution:
+def execution(given: Mapping[str, Any]) -> Execution:
     parameters = parameters_of(Execution)
     chosen = convert_all(parameters, {key: given[key] for key in parameters if key in given})
     if "store" in chosen:

@@ -35,7 +35,10 @@ def listing(plural: str, catalogue: Catalogue) -> pd.DataFrame:
     if plural not in kinds:
         raise InputError(unknown("list", plural, [*kinds, "plugins"]))
     kind = kinds[plural]
-    summaries = [(name, _summary(kind, name, catalogue)) for name in catalogue.names(kind)]
+    names = catalogue.names(kind)
+    if kind == "suite":  # its versions go in its summary
+        names = [name for name in names if "@" not in name or name.partition("@")[0] not in names]
+    summaries = [(name, _summary(kind, name, catalogue)) for name in names]
     return pd.DataFrame(summaries, columns=[kind, "summary"])
 
 
@@ -59,7 +62,7 @@ def description(kind: Kind, spec: str, catalogue: Catalogue, epsilon: float) -> 
         facts = {key: "\n".join(specs) for key, specs in lists.items()} | vars(suite.settings({}))
         if lists["metrics"][0] == "auc":  # on pools nothing is promised, so these play no part
             facts = {key: facts[key] for key in facts if key not in ("regime", "epsilon", "delta")}
-        return Description(f"{spec} (suite)", suite.description, [], facts)
+        return Description(f"{suite.name} (suite)", suite.description, [], facts)
 
     name, _, arguments = (part.strip() for part in spec.partition(":"))
     factory, plugin = catalogue.find(kind, name)
@@ -159,7 +162,9 @@ def _doc(factory: Any) -> str:
 def _summary(kind: Kind, name: str, catalogue: Catalogue) -> str:
     try:
         if kind == "suite":
-            return load_suite(name, catalogue).description
+            versions = [one for one in catalogue.names(kind) if one.startswith(f"{name}@")]
+            text = load_suite(name, catalogue).description
+            return f"{text} ({', '.join(versions)})" if versions else text
         return " ".join(_doc(catalogue.find(kind, name)[0]).partition("\n\n")[0].split())
     except InputError as error:
         return f"Unusable: {error}"

@@ -5,18 +5,18 @@ from pathlib import Path
 from typing import Any
 
 from arb.api.arguments import Plugins, catalogue
+from arb.api.rebuilding import rebuilt
 from arb.api.results import Results, analysis_of, live_plan_of
 from arb.contracts.records import FINISHED, Entry
 from arb.errors import InputError
 from arb.harness import replay as replaying
 from arb.harness.calls import Failure
-from arb.harness.driver import Execution
+from arb.harness.dispatch import Execution
 from arb.harness.executors import local_workers
 from arb.harness.identity import Packer
 from arb.harness.jobs import Job
 from arb.harness.recipes import Recipe
-from arb.registry.components import Component, resolve
-from arb.registry.plugins import Catalogue, Kind
+from arb.registry.plugins import Kind
 
 
 def replay(
@@ -28,7 +28,13 @@ def replay(
     primary = analysis.metric(None)
 
     def recipe(kind: Kind, entry: Entry) -> Recipe:
-        return packer.pack(_component(kind, entry, found, manifest.suite))
+        # A suite file's paths start from its own folder.
+        try:
+            return packer.pack(rebuilt(kind, entry, found, [Path(), Path(manifest.suite).parent]))
+        except InputError as error:
+            raise InputError(
+                f"a replay needs the plugin of {entry.name}, installed or by --plugin: {error}"
+            ) from None
 
     pictures = []
     with local_workers(1, None) as executor:
@@ -57,14 +63,3 @@ def replay(
                 )
             pictures.append(picture)
     return pictures
-
-
-def _component(kind: Kind, entry: Entry, found: Catalogue, suite: str) -> Component:
-    for folder in (Path(), Path(suite).parent):  # a suite file's paths start from its own folder
-        try:
-            return resolve(kind, [entry.spec], found, folder)[0]
-        except InputError as error:
-            reason = error
-    raise InputError(
-        f"a replay needs the plugin of {entry.name}, installed or by --plugin: {reason}"
-    )

@@ -12,6 +12,7 @@ from arb.registry.components import Component, as_plain, resolve, resolve_one
 from arb.registry.plugins import Catalogue, Kind
 from arb.registry.specs import spec
 from arb.registry.suites import SETTINGS, Suite, load_suite
+from arb.store import archive
 
 Reserved = Mapping[Kind, Iterable[str]]  # names that must mean the built-in things
 
@@ -61,9 +62,19 @@ def make_request(
     if not policies:
         raise InputError(f"there is no policy to run ({notes[-1] if notes else 'name one'})")
     notes += found.warnings()
-    budget_is_given = "budget" in options
+    archived = archive.file_of(suite.name)
     return Request(
-        policies, problems, metrics, settings, budget_is_given, suite.name, command, notes, named
+        policies=policies,
+        problems=problems,
+        metrics=metrics,
+        settings=settings,
+        budget_is_given="budget" in options,
+        named=named,
+        suite=suite.name,
+        suite_title=suite.title(settings, kind) if problem_specs is None else "",
+        archive=archived if suite.is_built_in and archived.exists() else None,
+        command=command,
+        notes=notes,
     )
 
 

@@ -10,7 +10,7 @@ from arb.analysis.leaderboard import leaderboard, paired_tests
 from arb.analysis.overall import pairwise
 from arb.api.arguments import as_checkpoint, as_target
 from arb.contracts.records import Benchmark
-from arb.render import tables, terminal, views
+from arb.render import origin, tables, terminal, views
 from arb.render.text import counted
 
 if TYPE_CHECKING:
@@ -106,7 +106,9 @@ class Results:
         return tables.for_notebook(self._tables())
 
     def _tables(self) -> list[tables.Table]:
-        return views.leaderboards([self.leaderboard()], self._analysis.manifest)
+        manifest, archived = self._analysis.manifest, self._analysis.archived
+        boards = views.leaderboards([self.leaderboard()], manifest)
+        return [origin.signed(board, manifest, archived) for board in boards]
 
 
 class RunsFailed(RuntimeError):

@@ -23,12 +23,17 @@ DEFAULT_STORE = "arb-results.sqlite"
 def load(store: str | os.PathLike[str] = DEFAULT_STORE, benchmark: int | None = None) -> Results:
     """The latest benchmark in a store, or the one with a number from `arb.history`."""
     with opened(as_path(store), write=False) as db:
-        keys = Store(db).keys()
-        if not keys:
-            raise InputError(f"the store {store} holds no benchmark yet")
-        if benchmark is not None and benchmark not in keys:
-            raise InputError(f"{store} has no benchmark {benchmark!r}; it has 1 to {max(keys)}")
-        return Results(Store(db).read(keys[[*keys][-1] if benchmark is None else benchmark]))
+        return Results(Store(db).read(chosen_key(Store(db), store, benchmark)))
+
+
+def chosen_key(store: Store, path: PathLike, number: int | None) -> str:
+    """The key of the benchmark with this number, or else of the latest."""
+    keys = store.keys()
+    if not keys:
+        raise InputError(f"the store {path} holds no benchmark yet")
+    if number is not None and number not in keys:
+        raise InputError(f"{path} has no benchmark {number!r}; it has 1 to {max(keys)}")
+    return keys[[*keys][-1] if number is None else number]
 
 
 def load_for_output(store: PathLike, benchmark: int | None, output: Path | None) -> Results:
@@ -71,6 +76,7 @@ def history(store: str | os.PathLike[str] = DEFAULT_STORE) -> pd.DataFrame:
             | {"problems": "; ".join(entry.name for entry in manifest.problems)}
             | {"failed": benchmark.failed, "missing": planned - benchmark.done - benchmark.failed}
             | {"command": manifest.command}
+            | {"suite": manifest.suite_title, "experiment": manifest.experiment}
         )
     return pd.DataFrame(rows)
 

@@ -12,6 +12,7 @@ from arb.api.results import Results, analysis_of
 from arb.errors import InputError
 from arb.render import summary, views
 from arb.render.matrix import matrix
+from arb.render.origin import signed
 from arb.render.tables import Table
 
 _CHOICES = {
@@ -49,6 +50,11 @@ class View:
             )
 
     def of(self, results: Results) -> Shown:
+        frame, tables = self._unsigned(results)
+        analysis = analysis_of(results)
+        return Shown(frame, [signed(one, analysis.manifest, analysis.archived) for one in tables])
+
+    def _unsigned(self, results: Results) -> Shown:
         analysis = analysis_of(results)
         manifest = analysis.manifest
         if self.name == "problems":

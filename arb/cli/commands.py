@@ -19,6 +19,7 @@ from arb.cli import (
     plot,
     report,
     reproduce,
+    verify,
     worth,
 )
 
@@ -32,6 +33,7 @@ app.command()(report.report)
 app.command()(history.history)
 app.command()(export.export)
 app.command()(merge.merge)
+app.command()(verify.verify)
 app.command()(worth.worth)
 app.add_typer(campaign.app, name="campaign")
 app.command()(reproduce.reproduce)

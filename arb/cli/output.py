@@ -41,6 +41,8 @@ def print_view(
     elif style in _FOR_PEOPLE:
         print("\n".join(map(_FOR_PEOPLE[style], shown)), end="")
     else:
+        if shown[0].sources:
+            say(shown[0].sources)
         print_frame(frame, style)
     _print_failures(results, style, _naming(store, benchmark))
 

@@ -1,11 +1,12 @@
 """A benchmark as plain data: what was planned, and what each run gave. No plugin is needed."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Annotated, Any, Literal
 
 from annotated_types import Interval
 
 from arb.contracts.kinds import CUBE, POOL, Kind
+from arb.digests import digest
 from arb.maths.arrays import Array
 from arb.maths.roc import Roc
 
@@ -13,6 +14,7 @@ Status = Literal["budget", "stopped", "capped", "error", "timeout", "unsupported
 FINISHED = ("budget", "stopped", "capped")
 FAILED = ("error", "timeout")
 AUDIT_FACTS = ("complexity", "within_assumptions")
+_DIGITS_TO_CITE = 8
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,10 +55,17 @@ class Manifest:
     harness: str  # a digest of the run loop
     command: str
     on_pools: bool = False
+    suite_title: str = ""  # such as "standard@2 with runs=20", unless its problems were replaced
 
     @property
     def kind(self) -> Kind:
         return POOL if self.on_pools else CUBE
+
+    @property
+    def experiment(self) -> str:
+        """A short digest of the settings, and of every entry's parameters, code and data."""
+        identities = {entry.identity for entry in (*self.policies, *self.problems, *self.metrics)}
+        return digest([asdict(self.settings), sorted(identities)])[:_DIGITS_TO_CITE]
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +81,7 @@ class Record:
     traceback: str | None = None
     finished: str = ""  # ISO 8601, in UTC
     machine: str = "{}"  # JSON
+    source: Literal["computed", "archive"] = "computed"
 
 
 @dataclass(frozen=True)

@@ -95,11 +95,11 @@ def _own_packages(component: Component, modules: list[str]) -> list[str]:
 
 
 def _is_built_in(component: Component) -> bool:
-    """A built-in can be handed outside code too: as an object, or by a dotted name."""
+    """A built-in can be handed outside code too: as an object, or by an import path."""
 
     def is_plain(item: Any) -> bool:
         if isinstance(item, str):
-            return "." not in item
+            return "." not in item and ":" not in item
         return item is None or isinstance(item, int | float | Path | pd.DataFrame)
 
     given = [item for value in component.arguments.values() for item in items_of(value)]

@@ -1,7 +1,8 @@
 """The whole of a benchmark as data, before anything runs."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,10 +27,12 @@ class Request:
     metrics: list[Component]  # the primary one first
     settings: Settings
     budget_is_given: bool  # if not, it may be more than a pool holds
-    suite: str
-    command: str
-    notes: list[str]
     named: list[str]  # the policies that the user asked for, as against baselines and controls
+    suite: str = ""
+    suite_title: str = ""
+    archive: Path | None = None  # the file that may hold the baselines' runs
+    command: str = ""
+    notes: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,7 @@ class Plan:
     metrics: tuple[Recipe, ...]
     budget_is_given: bool
     named: list[str]  # the shown names of the policies that the user asked for
+    archive: Path | None
 
     def runs(self, shard: tuple[int, int] = (1, 1)) -> Iterator[RunKey]:
         """Run by run, so that an interrupted benchmark has something for every pair.
@@ -56,6 +60,16 @@ class Plan:
     def recipes(self) -> list[Recipe]:
         paired = {recipe.identity: recipe for pair in self.pairs.values() for recipe in pair}
         return [*paired.values(), *self.metrics]
+
+    @cached_property
+    def borrowable(self) -> set[str]:
+        """The series that may come from the archive: wholly built-in, and not of a named policy."""
+        named = {key for policy, _, key in self.manifest.series if policy in self.named}
+        return {
+            key
+            for key, pair in self.pairs.items()
+            if key not in named and all(recipe.is_built_in for recipe in (*pair, *self.metrics))
+        }
 
 
 class _Packed(NamedTuple):
@@ -90,12 +104,20 @@ def make_plan(request: Request) -> Plan:
         series=series,
         notes=request.notes,
         suite=request.suite,
+        suite_title=request.suite_title,
         harness=packer.harness,
         command=request.command,
         on_pools=problems[0].recipe.traits.on_pools,
     )
     ordered = sorted((metric.recipe for metric in metrics), key=lambda recipe: recipe.traits.spec)
-    return Plan(as_stored(manifest), pairs, tuple(ordered), request.budget_is_given, request.named)
+    return Plan(
+        manifest=as_stored(manifest),
+        pairs=pairs,
+        metrics=tuple(ordered),
+        budget_is_given=request.budget_is_given,
+        named=request.named,
+        archive=request.archive,
+    )
 
 
 def benchmark_key(manifest: Manifest) -> str:

@@ -7,7 +7,7 @@ from arb.digests import digest
 from arb.harness.dependencies import Dependencies, name_of
 from arb.harness.plan import Plan
 from arb.registry.sources import places_of
-from arb.store.store import RunKey, Store, Uses
+from arb.store.store import FROM_ARCHIVE, RunKey, Store, Uses
 
 _PLACE = "place.the folder of the command or of its code"
 
@@ -24,7 +24,7 @@ class Reuse:
         for series in self._plan.pairs:
             turned_down = {}
             for run, result, uses in store.candidates(series):
-                if run >= self._plan.manifest.settings.runs:
+                if run >= self._plan.manifest.settings.runs or not self._may_use(series, uses):
                     continue
                 if changed := self._changed(series, uses):
                     turned_down[run] = changed
@@ -36,17 +36,22 @@ class Reuse:
         return found
 
     def holds(self, series: str, uses: Uses) -> bool:
-        return not self._changed(series, uses)
+        return self._may_use(series, uses) and not self._changed(series, uses)
 
     def to_record(self, series: str, uses: Uses) -> Uses:
         """From another folder, the same code might read other files than it read here."""
         reads_files = any(key.startswith("file.") for key in uses)
         return {**uses, _PLACE: self._place(series)} if reads_files else uses
 
+    def _may_use(self, series: str, uses: Uses) -> bool:
+        """A policy that the user names never comes from the archive, even by way of the store."""
+        return FROM_ARCHIVE not in uses or series in self._plan.borrowable
+
     def _changed(self, series: str, uses: Uses) -> list[str]:
         if _PLACE in uses and uses[_PLACE] != self._place(series):
             return [_PLACE]
-        return self._dependencies.changed({key: x for key, x in uses.items() if key != _PLACE})
+        marks = (_PLACE, FROM_ARCHIVE)
+        return self._dependencies.changed({key: x for key, x in uses.items() if key not in marks})
 
     def _place_of(self, series: str) -> str:
         places = {Path.cwd()}

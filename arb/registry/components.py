@@ -88,8 +88,10 @@ def resolve(
     return [_component(kind, one, catalogue, folder) for spec in specs for one in expand(spec)]
 
 
-def resolve_one(kind: Kind, spec: SpecLike, catalogue: Catalogue) -> Component:
-    first, *others = resolve(kind, [spec], catalogue)
+def resolve_one(
+    kind: Kind, spec: SpecLike, catalogue: Catalogue, folder: Path = Path()
+) -> Component:
+    first, *others = resolve(kind, [spec], catalogue, folder)
     if others:
         raise InputError(
             f"{spec!r} is a grid of {len(others) + 1}; give one value for each key, "

@@ -17,6 +17,8 @@ from arb.contracts.hooks import Hooks
 from arb.errors import ContractError, InputError, as_path, summary, unknown
 from arb.registry.sources import PluginFile
 
+DISTRIBUTION = "arb-bench"
+
 Kind: TypeAlias = Literal["policy", "problem", "metric", "suite"]
 PLURALS: dict[Kind, str] = {
     "policy": "policies",
@@ -38,7 +40,7 @@ class Plugin:
 
     @property
     def is_built_in(self) -> bool:
-        return self.distribution == "arb-bench"
+        return self.distribution == DISTRIBUTION
 
     def __str__(self) -> str:
         return f"{self.name} (from {self.distribution})" if self.distribution else self.name

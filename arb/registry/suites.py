@@ -52,14 +52,23 @@ class Suite:
         defaults = _CONFIDENCE_DEFAULTS if regime == "confidence" else {"budget": kind.budget}
         return Settings(**(defaults | chosen | overrides))
 
+    def title(self, settings: Settings, kind: Kind) -> str:
+        """Its name and version, with any settings that are not its own."""
+        own = vars(self.settings({}, kind))
+        changes = [f"{key}={value}" for key, value in vars(settings).items() if value != own[key]]
+        name = Path(self.name).name
+        return f"{name} with {', '.join(changes)}" if changes else name
+
 
 def load_suite(given: str | os.PathLike[str], catalogue: Catalogue) -> Suite:
-    """A registered suite by its name, or a file."""
+    """A registered suite by its name, or a file. A bare name gains the version that it meant."""
     name, path, is_built_in = os.fspath(given), as_path(given), False
     is_file = path.suffix.lower() == ".toml" or len(path.parts) > 1 or path.is_file()
     if name in catalogue.names("suite") or not is_file:
         registered, plugin = catalogue.find("suite", name)
         path, is_built_in = as_path(registered), plugin.is_built_in
+        if path.stem.startswith(f"{name}@") and path.stem in plugin.provides["suite"]:
+            name = path.stem
     try:
         return _suite(name, path.parent, is_built_in, _read(path))
     except OSError as error:

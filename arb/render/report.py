@@ -170,6 +170,8 @@ def _picture(facts: dict[str, Any]) -> str:
 
 
 def _origins(provenance: pd.DataFrame) -> dict[str, str]:
+    """Of the runs that were computed, since the archive's were only found to agree."""
+    provenance = provenance[provenance["source"] == "computed"] if len(provenance) else provenance
     if provenance.empty:
         return {}
     first, last = (

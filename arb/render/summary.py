@@ -38,7 +38,8 @@ def for_terminal(
     marked = set(named) if len(named) < len(overall) else set()
     labels = [(_MARK if name in marked else "  ") + name for name in shown["policy"]]
     cells = overall_table.cells[is_shown]
-    table = replace(overall_table, cells=cells.assign(policy=labels) if marked else cells)
+    cells = cells.assign(policy=labels) if marked else cells
+    table = replace(overall_table, cells=cells, citation="", sources="")  # they come last
     names = labels if marked else list(shown["policy"])
 
     parts = [tables.for_terminal([table])]
@@ -50,7 +51,9 @@ def for_terminal(
     if hidden := int((~is_shown).sum()):
         sentences.append(f"{hidden} more policies ranked lower.")
     paragraph = textwrap.fill(printable(" ".join(sentences)), _WIDTH, break_on_hyphens=False)
-    return Group(*parts, "", plain(paragraph), plain(f"For every table: {more}", "dim"))
+    parts += ["", plain(paragraph), plain(f"For every table: {more}", "dim")]
+    origin = textwrap.fill(printable(overall_table.origin), _WIDTH, break_on_hyphens=False)
+    return Group(*parts, plain(origin, "dim"))
 
 
 def _ranks(board: pd.DataFrame, names: dict[str, str], manifest: Manifest) -> RenderableType:

@@ -30,6 +30,8 @@ class Table:
     legend: str
     words: tuple[str, ...] = _WORDS  # the columns that do not hold numbers
     bold: set[tuple[int, int]] | None = None
+    citation: str = ""  # which experiment it is from
+    sources: str = ""  # which of its rows are from the archive
 
     @classmethod
     def of(cls, frame: pd.DataFrame) -> "Table":
@@ -39,6 +41,10 @@ class Table:
     @property
     def is_matrix(self) -> bool:
         return self.bold is not None
+
+    @property
+    def origin(self) -> str:
+        return f"{self.citation} {self.sources}".strip()
 
     @property
     def shown(self) -> pd.DataFrame:
@@ -70,6 +76,8 @@ def for_terminal(tables: list[Table]) -> RenderableType:
         parts += ["", _terminal_matrix(table)] if table.is_matrix else _terminal_list(table)
         if table.legend:
             parts += ["", plain(table.legend, "dim")]
+    if tables and tables[-1].origin:
+        parts += ["", plain(tables[-1].origin, "dim")]
     return Group(*parts[1:])
 
 
@@ -106,7 +114,7 @@ def _terminal_matrix(table: Table) -> RenderableType:
 def for_notebook(tables: list[Table]) -> str:
     body = "".join(
         f"<p><b>{html.escape(table.title)}</b></p>{table.shown.to_html(index=False)}"
-        f"<p><small>{html.escape(table.legend)}</small></p>"
+        f"<p><small>{html.escape(table.legend)} {html.escape(table.origin)}</small></p>"
         for table in tables
     )
     # The classes keep MathJax from reading dollar signs in names.
@@ -121,13 +129,14 @@ def as_markdown(table: Table) -> str:
         for row in table.rows()
     ]
     grid = "\n".join(f"| {' | '.join(row)} |" for row in [map(for_markdown, names), rule, *rows])
-    parts = [table.title and f"**{for_markdown(table.title)}**", grid, for_markdown(table.legend)]
+    parts = [table.title and f"**{for_markdown(table.title)}**", grid]
+    parts += [for_markdown(table.legend), for_markdown(table.origin)]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
 def as_latex(table: Table) -> str:
     """Tabulars for the booktabs package, a page long at most, with a caption as a comment."""
-    caption = ". ".join(filter(None, [table.title, table.legend]))
+    caption = ". ".join(filter(None, [table.title, f"{table.legend} {table.sources}".strip()]))
     lines = [f"% {for_latex(caption)}"] if caption else []
     names = [name for name in table.shown.columns if name != "problem" or not table.grouped]
     aligned = "".join("l" if name in table.words else "r" for name in names)
@@ -138,11 +147,17 @@ def as_latex(table: Table) -> str:
         headings, pages = list(map(for_latex, names)), _latex_list(table, names)
     for page in pages:
         tabular = [rf"\begin{{tabular}}{{{aligned}}}", r"\toprule", " & ".join(headings) + r" \\"]
-        tabular += [*page, r"\bottomrule", r"\end{tabular}"]
+        tabular += [*page, r"\bottomrule", *_latex_citation(table, len(names)), r"\end{tabular}"]
         if table.is_matrix:
             tabular = [r"{\footnotesize\setlength{\tabcolsep}{4pt}\noindent", *tabular, "}"]
         lines += [*tabular, ""]
     return "\n".join(lines)
+
+
+def _latex_citation(table: Table, columns: int) -> list[str]:
+    """A last row, which takes no width, so that it does not stretch a narrow table."""
+    text = rf"\rlap{{\scriptsize {for_latex(table.citation)}}}"
+    return [rf"\multicolumn{{{columns}}}{{l}}{{{text}}} \\"] if table.citation else []
 
 
 def _latex_list(table: Table, names: list[str]) -> list[list[str]]:

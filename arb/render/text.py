@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections.abc import Iterable
 from typing import Any
 
 from arb.errors import readable
@@ -76,6 +77,11 @@ def bounded(value: float, bound: str, digits: int = 2) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def listed(names: Iterable[str], most: int = 5) -> str:
+    ordered = sorted(names)
+    return ", ".join(ordered[:most]) + (" and others" if len(ordered) > most else "")
 
 
 def cell(value: Any) -> str:

@@ -1,18 +1,14 @@
 """Joining stores, such as those of a job array's shards."""
 
-import json
-import math
 from collections.abc import Sequence
 from pathlib import Path
 
-from arb.contracts.records import Record
 from arb.errors import InputError
+from arb.store.agreement import agree
 from arb.store.database import transaction
 from arb.store.schema import TABLES, opened
 from arb.store.store import SOUND, Candidate, Store, Uses
 
-# Processors round differently, as when one fuses a multiplication with an addition.
-_ROUNDING = 1e-9
 _CODE = ("version.", "code.")
 
 
@@ -37,25 +33,6 @@ def merge(sources: Sequence[Path], output: Path) -> int:
         if not existed and output.exists():
             output.unlink()
         raise
-
-
-def agree(one: Record, other: Record) -> bool:
-    """Whether two records of a run are the same, but for rounding."""
-    first, second = (
-        {("end", name): [value] for name, value in record.metrics.items()}
-        | json.loads(record.curve)
-        for record in (one, other)
-    )
-    return (
-        (one.status, one.labels, first.keys()) == (other.status, other.labels, second.keys())
-        and all(len(first[name]) == len(second[name]) for name in first)
-        and all(all(map(_is_close, first[name], second[name])) for name in first)
-    )
-
-
-def _is_close(one: float, other: float) -> bool:
-    both_missing = math.isnan(one) and math.isnan(other)
-    return both_missing or math.isclose(one, other, rel_tol=_ROUNDING, abs_tol=_ROUNDING)
 
 
 def _add(source: Store, target: Store) -> None:

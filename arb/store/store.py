@@ -22,7 +22,9 @@ from arb.store.database import Damaged, transaction
 
 RunKey = tuple[str, int]  # the series' key and the run
 Uses = Mapping[str, str]  # a result's dependencies; the harness gives them their meaning
+Ended = tuple[RunKey, Record, Uses]
 
+FROM_ARCHIVE = "source.archive"  # among the dependencies of a result that was not computed here
 SOUND = f"status NOT IN {FAILED}"
 
 _MANIFEST = pydantic.TypeAdapter(Manifest)
@@ -116,9 +118,7 @@ class Store:
                 ((benchmark, *run) for run in runs),
             )
 
-    def save(
-        self, benchmark: str, ended: Iterable[tuple[RunKey, Record, Uses]]
-    ) -> dict[RunKey, str]:
+    def save(self, benchmark: str, ended: Iterable[Ended]) -> dict[RunKey, str]:
         """Store these runs, all or none, and give their digests."""
         saved = {}
         with transaction(self.db):
@@ -191,11 +191,15 @@ class Store:
         ).fetchone()
         if row is None or _digest(row[:5], row[-1]) != result:
             raise Damaged("a result is missing or fails its checksum")
-        status, labels, metrics, curve, error, traceback, seconds, finished, machine, uses = row
-        machine = _with_versions(machine, tuple(self._dependencies(uses).items()))
-        return Record(
-            status, labels, seconds, json.loads(metrics), curve, error, traceback, finished, machine
-        )
+        status, labels, metrics, curve, error, traceback, seconds, finished, machine, key = row
+        content = (status, labels, seconds, json.loads(metrics), curve, error, traceback, finished)
+        if FROM_ARCHIVE in (uses := self._dependencies(key)):  # they are those of its witness
+            return Record(*content, machine, "archive")
+        return Record(*content, _with_versions(machine, tuple(uses.items())))
+
+    def uses(self, series: str, run: int, result: str) -> Uses:
+        query = "SELECT dependencies FROM results WHERE series = ? AND run = ? AND digest = ?"
+        return self._dependencies(self.db.execute(query, (series, run, result)).fetchone()[0])
 
     def _shared(self, table: str, text: str) -> str:
         """The key of some text that many results have in common."""

@@ -38,4 +38,7 @@ def arb_register_problems() -> dict[str, Callable[..., arb.Problem | arb.PoolPro
 
 @arb.hookimpl
 def arb_register_suites() -> dict[str, Path]:
-    return {path.stem: path for path in (Path(__file__).parent / "suites").glob("*.toml")}
+    """Each file is NAME@VERSION, and never changes once released. A bare name is the latest."""
+    files = Path(__file__).with_name("suites").glob("*@*.toml")
+    oldest_first = sorted(files, key=lambda path: int(path.stem.partition("@")[2]))
+    return {name: path for path in oldest_first for name in (path.stem, path.stem.split("@")[0])}

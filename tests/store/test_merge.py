@@ -6,7 +6,7 @@ import pytest
 
 import arb
 from arb.contracts.records import Record
-from arb.store.merge import agree
+from arb.store.agreement import agree
 
 SMALL = "bench --no-baselines --problem bumps --budget 10 --jobs 1"
 MOODY = """

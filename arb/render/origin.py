@@ -1,0 +1,46 @@
+"""Where a table's figures come from: which experiment, and which of them from the archive."""
+
+from collections.abc import Set
+from dataclasses import replace
+
+from arb.contracts.records import Manifest
+from arb.render.tables import Table
+
+Archived = Set[tuple[str, str]]  # problems and policies
+
+
+def signed(table: Table, manifest: Manifest, archived: Archived) -> Table:
+    """An archived row shows no time, since hardly any of its runs were timed here."""
+    cells = table.cells
+    if "time" in cells and not table.is_matrix:
+        rows = zip(cells["problem"], cells["policy"], cells["time"], strict=True)
+        cells = cells.assign(time=["archive" if row[:2] in archived else row[2] for row in rows])
+    return replace(
+        table, cells=cells, citation=citation(manifest), sources=sources(manifest, archived)
+    )
+
+
+def citation(manifest: Manifest) -> str:
+    suite = f"Suite {manifest.suite_title}, experiment" if manifest.suite_title else "Experiment"
+    return f"{suite} {manifest.experiment}."
+
+
+def sources(manifest: Manifest, archived: Archived) -> str:
+    """A sentence on the policies that came from the archive, if any did."""
+    problems = len(manifest.problems)
+    counts = {
+        entry.name: sum(policy == entry.name for _, policy in archived)
+        for entry in manifest.policies
+    }
+    computed = [name for name, count in counts.items() if not count]
+    borrowed = [
+        name if count == problems else f"{name} (on {count} of {problems} problems)"
+        for name, count in counts.items()
+        if count
+    ]
+    if not borrowed:
+        return ""
+    which = ", ".join(borrowed)
+    if set(counts.values()) <= {0, problems} and len(computed) < len(borrowed):
+        which = f"all but {', '.join(computed)}" if computed else "all"
+    return f"From the archive, checked by a run here on each problem: {which}."

@@ -1,0 +1,84 @@
+"""What ``arb verify`` prints."""
+
+import textwrap
+
+from arb.analysis.verification import Change, Pair, Verification
+from arb.render.origin import citation
+from arb.render.text import counted, listed, printable
+
+_WIDTH = 80
+_NOT_FROM_AN_INDEX = ("python", "arb-bench")
+_NO_CAUSE = (
+    "none is recorded. The plugin may not be reproducible from its seed, or may read what arb "
+    "cannot see; or this processor rounds differently"
+)
+
+
+def as_text(found: Verification) -> str:
+    paragraphs = [_filled(citation(found.manifest)), _filled(_verdict(found))]
+    by_policy: dict[str, list[Pair]] = {}
+    for policy, problem, _ in found.manifest.series:
+        if (policy, problem) in found.differences:
+            by_policy.setdefault(policy, []).append((policy, problem))
+    paragraphs += [_differing(found, pairs) for pairs in by_policy.values()]
+    paragraphs += [_filled(f"Not checked: {what}: {why}.") for what, why in found.obstacles.items()]
+    if not found.differences and (changes := set().union(*found.changes.values())):
+        advice = " To compare every run, add --all." if found.checked < found.stored else ""
+        paragraphs.append(
+            _filled(f"Changed, to no effect on these runs: {_told(changes)}.{advice}")
+        )
+    return "\n\n".join([*paragraphs, _requirements(found.versions)])
+
+
+def _verdict(found: Verification) -> str:
+    checked = f"{found.checked:,} of {counted(found.stored, 'stored run')}"
+    if differing := sum(map(len, found.differences.values())):
+        return f"Not confirmed: {checked} computed again, with {differing:,} different."
+    if found.obstacles:
+        return f"Not confirmed in full: {checked} computed again, with none different."
+    return f"Confirmed: {checked} computed again, with none different."
+
+
+def _differing(found: Verification, pairs: list[Pair]) -> str:
+    policy, problem = pairs[0]
+    run, what = min(found.differences[policy, problem].items())
+    changes = set().union(*(found.changes[pair] for pair in pairs))
+    return "\n".join(
+        [
+            _filled(f"{policy} differs on {listed(name for _, name in pairs)}."),
+            _filled(f"In run {run} on {problem}, {what}.", "  "),
+            _filled(f"Likely cause: {_told(changes) or _NO_CAUSE}.", "  "),
+        ]
+    )
+
+
+def _told(changes: set[Change]) -> str:
+    kinds = sorted({change.kind for change in changes})
+    return "; ".join(
+        f"{kind} ({'; '.join(sorted(one.what for one in changes if one.kind == kind))})"
+        for kind in kinds
+    )
+
+
+def _requirements(versions: dict[str, list[str]]) -> str:
+    """Lines for a requirements file. What pip must not look up is a comment."""
+    lines: list[str] = []
+    for name, (version, *others) in versions.items():
+        if name in _NOT_FROM_AN_INDEX:
+            lines.insert(0, f"# {name} {' and '.join([version, *others])}")
+        else:
+            also = f"  # some runs had {' or '.join(others)}" if others else ""
+            lines.append(f"{name}=={version}{also}")
+    heading = "# The requirements with which the store was made"
+    return "\n".join(" ".join(printable(line).splitlines()) for line in [heading, *lines])
+
+
+def _filled(text: str, indent: str = "") -> str:
+    return textwrap.fill(
+        printable(text),
+        _WIDTH,
+        initial_indent=indent,
+        subsequent_indent=indent,
+        break_on_hyphens=False,
+        break_long_words=False,
+    )
