@@ -9,7 +9,7 @@ from arb.api.rebuilding import rebuilt, refuse_foreign_imports
 from arb.api.stores import chosen_key
 from arb.contracts.records import FAILED, Benchmark, Entry, Manifest, Record
 from arb.digests import digest
-from arb.errors import InputError, as_path
+from arb.errors import InputError, UnavailableError, as_path
 from arb.harness import causes
 from arb.harness.dispatch import Execution, Listener, dispatcher_for
 from arb.harness.plan import Plan, Request, make_plan
@@ -38,7 +38,7 @@ def verify(
     if not sound:
         raise InputError(f"that benchmark of {store} has no finished run to compare")
     folders = [Path(), Path(manifest.suite).parent, as_path(store).parent]
-    request, obstacles = _request(manifest, catalogue(plugins), folders)
+    request, obstacles = _request(stored, catalogue(plugins), folders)
     found = Verification(manifest, len(sound), causes.versions(sound), obstacles)
     if request:
         with progress_bar(enabled=True) as progress:
@@ -48,10 +48,11 @@ def verify(
 
 
 def _request(
-    manifest: Manifest, found: Catalogue, folders: list[Path]
+    stored: Benchmark, found: Catalogue, folders: list[Path]
 ) -> tuple[Request | None, dict[str, str]]:
     """As much of the benchmark as can be built here, and why the rest cannot."""
-    obstacles = {}
+    manifest, obstacles = stored.manifest, {}
+    with_runs = {name for name, _, key in manifest.series if _sound(stored.records.get(key, {}))}
 
     def components(kind: Kind, entries: list[Entry]) -> list[Component]:
         built = []
@@ -63,7 +64,7 @@ def _request(
                 obstacles[f"the {kind} {entry.name}"] = _obstacle(entry, error)
         return built
 
-    policies = components("policy", manifest.policies)
+    policies = components("policy", [one for one in manifest.policies if one.name in with_runs])
     problems = components("problem", manifest.problems)
     metrics = components("metric", manifest.metrics)
     if not policies or not problems or len(metrics) < len(manifest.metrics):
@@ -76,7 +77,13 @@ def _obstacle(entry: Entry, error: InputError) -> str:
     if "=<" in entry.spec:
         return "it was given an object from Python, which a store does not keep"
     names = [Path(path).name for path in entry.plugin_files]
-    return f"{error}; if you trust {names[0]}, give it with --plugin" if names else str(error)
+    if not isinstance(error, UnavailableError):
+        return str(error)
+    if names:
+        return f"it is from a plugin file; if you trust {names[0]}, give it with --plugin"
+    if entry.versions:
+        return f"its plugin is not installed; it was from {', '.join(entry.versions)}"
+    return "it was passed in from Python; make it a plugin, and run the benchmark by its name"
 
 
 def _compare(
