@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike
 from arb.errors import InputError
 from arb.maths.arrays import Array
 
+_STRIDE = 32  # between the corners at which a long curve is first searched for its largest gap
+
 
 class Roc(NamedTuple):
     """The corners of a broken line from (0, 0) to (1, 1)."""
@@ -43,21 +45,39 @@ def roc(eta: ArrayLike, scores: ArrayLike, weights: ArrayLike | None = None) -> 
     if scores.shape != eta.shape or not np.isfinite(scores).all():
         raise InputError("scores must be finite, and of one length with eta")
 
-    # Fresh memory costs as much as the arithmetic here, so the work is done in place.
     order, block_ends = _falling(scores)
-    corners = np.zeros((2, len(eta) + 1))
-    negatives, positives = steps = corners[:, 1:]
-    eta.take(order, out=positives, mode="clip")
-    np.subtract(1, positives, out=negatives)
+    eta, mass = eta.take(order), None if mass is None else mass.take(order)
+    del order  # so that the curve can reuse its memory
+    return _curve(eta, mass, block_ends)
+
+
+def optimal_roc(eta: Array) -> Roc:
+    """The curve of ranking equally likely points by eta itself, which takes only a plain sort."""
+    check_population(eta, None)
+    falling = np.sort(eta)[::-1]
+    return _curve(falling, None, falling[1:] != falling[:-1])
+
+
+def _curve(eta: Array, mass: Array | None, block_ends: Array) -> Roc:
+    """The curve of points in ranked order. `block_ends` marks where the next score is lower."""
+    # As the parts of complex numbers, negatives and positives are summed in one pass, not two.
+    corners = np.empty(len(eta) + 1, complex)
+    corners[0], steps = 0, corners[1:]
+    np.subtract(1, eta, out=steps.real)
+    steps.imag = eta
     if mass is not None:
-        steps *= mass[order]
-    steps.cumsum(axis=1, out=steps)
+        steps.real *= mass
+        steps.imag *= mass
+    steps.cumsum(out=steps)
     if not block_ends.all():
-        corners = corners.compress(np.concatenate([[True], block_ends, [True]]), axis=1)
-    if not corners[:, -1].all():
+        corners = corners.compress(np.concatenate([[True], block_ends, [True]]))
+    negatives, positives = corners.real, corners.imag
+    if not (negatives[-1] and positives[-1]):
         raise InputError("there is no ROC curve when eta is 0 everywhere or 1 everywhere")
-    corners /= corners[:, -1:].copy()
-    return Roc(*corners)
+    # Fresh memory costs as much as the arithmetic here, so the rates replace the sums.
+    negatives /= negatives[-1]
+    positives /= positives[-1]
+    return Roc(negatives, positives)
 
 
 def _falling(scores: Array) -> tuple[Array, Array]:
@@ -68,12 +88,12 @@ def _falling(scores: Array) -> tuple[Array, Array]:
     """
     index_bits = (1 << (len(scores) - 1).bit_length()) - 1
     order = np.subtract(0.0, scores).view(np.int64)
-    np.bitwise_xor(order, 2**63 - 1, out=order, where=order < 0)  # they now sort as floats do
+    order ^= (order >> 63) & (2**63 - 1)  # with the negative ones flipped, they sort as floats do
     order &= ~index_bits
     order |= np.arange(len(scores))
     order.sort()
     order &= index_bits
-    scores = scores[order]
+    scores = scores.take(order)
     if (scores[1:] > scores[:-1]).any():  # some differed only in the bits replaced
         again = np.argsort(-scores, kind="stable")
         order, scores = order[again], scores[again]
@@ -82,13 +102,17 @@ def _falling(scores: Array) -> tuple[Array, Array]:
 
 def regret(eta: ArrayLike, scores: ArrayLike, weights: ArrayLike | None = None) -> float:
     """The largest vertical distance from the ROC curve of `scores` up to that of `eta`."""
-    return roc(eta, scores, weights).gap_to(roc(eta, eta, weights))
+    eta = np.asarray(eta, dtype=float)
+    curve = roc(eta, scores, weights)
+    return curve.gap_to(optimal_roc(eta) if weights is None else roc(eta, eta, weights))
 
 
 def widest_gap(curve: Roc, optimal: Roc) -> tuple[float, float]:
     """The false-positive rate at the largest gap, which is at a corner of a curve, and its size."""
     curve, optimal = _without_initial_rise(curve), _without_initial_rise(optimal)
-    heights = np.interp(curve.fpr, *optimal)
+    if len(curve.fpr) > _STRIDE**2:
+        curve = _around_widest_gap(curve, optimal)
+    heights = _heights(optimal, curve.fpr)
     gaps = heights - curve.tpr
     gap, fpr = gaps.max(), curve.fpr[gaps.argmax()]
     # The optimal curve's own corners matter only over pieces where it rises enough to beat that.
@@ -97,9 +121,31 @@ def widest_gap(curve: Roc, optimal: Roc) -> tuple[float, float]:
         inside = slice(first, last + 1)
         # A later vertical piece can only be the ranking's. Its foot is among the ranking's
         # corners, so it does not matter which end np.interp picks.
-        gaps = optimal.tpr[inside] - np.interp(optimal.fpr[inside], *curve)
+        gaps = optimal.tpr[inside] - _heights(curve, optimal.fpr[inside])
         gap, fpr = max((gap, fpr), (gaps.max(), optimal.fpr[inside][gaps.argmax()]))
     return float(fpr), max(float(gap), 0.0)
+
+
+def _around_widest_gap(curve: Roc, optimal: Roc) -> Roc:
+    """The stretch of a curve that must hold the largest gap, judged from a few of its corners.
+
+    Both curves rise. So between two corners, no gap exceeds the optimal curve's height at the
+    second less the ranking's at the first.
+    """
+    corners = np.append(np.arange(0, len(curve.fpr) - 1, _STRIDE), len(curve.fpr) - 1)
+    heights, tpr = _heights(optimal, curve.fpr[corners]), curve.tpr[corners]
+    pieces = np.flatnonzero(heights[1:] - tpr[:-1] >= (heights - tpr).max())
+    if not len(pieces):  # only by rounding
+        return curve
+    stretch = slice(corners[pieces[0]], corners[pieces[-1] + 1] + 1)
+    return Roc(curve.fpr[stretch], curve.tpr[stretch])
+
+
+def _heights(curve: Roc, fpr: Array) -> Array:
+    """The curve at rising rates. np.interp would copy all of it, so it gets only their part."""
+    first, last = curve.fpr.searchsorted([fpr[0], fpr[-1]], "right")
+    part = slice(max(first - 1, 0), last + 1)
+    return np.asarray(np.interp(fpr, curve.fpr[part], curve.tpr[part]))
 
 
 def _without_initial_rise(curve: Roc) -> Roc:

@@ -11,7 +11,7 @@ from arb.contracts.data import Outcome, PoolTask, Task
 from arb.contracts.roles import Metric, Policy, PoolPolicy
 from arb.errors import ContractError
 from arb.maths.arrays import Array
-from arb.maths.roc import Roc, roc
+from arb.maths.roc import Roc, optimal_roc, roc
 from arb.simulation.blame import Blame
 from arb.simulation.truth import finite_vector
 
@@ -23,9 +23,10 @@ class Judge:
         self, task: Task | PoolTask, points: Array, targets: Array, metrics: Mapping[str, Metric]
     ) -> None:
         self.task, self.points, self.targets, self.metrics = task, points, targets, metrics
-        self.optimal_roc = _read_only(roc(targets, targets))
+        self.optimal_roc = _read_only(optimal_roc(targets))
         self.keeps_queries = any(getattr(m, "needs_queries", False) for m in metrics.values())
         self.queries: list[Any] = []
+        self._last: tuple[Array, Roc] | None = None  # the latest scores, and their curve
 
     def witness(self, request: Any) -> None:
         if self.keeps_queries:
@@ -34,12 +35,15 @@ class Judge:
     def outcome(self, scores: Any, labels: int) -> Outcome:
         scores = finite_vector("score", scores, len(self.points))
         scores.flags.writeable = False
+        # A policy that works in stages keeps one ranking over several checkpoints.
+        if self._last is None or not np.array_equal(scores, self._last[0]):
+            self._last = scores, _read_only(roc(self.targets, scores))
         return Outcome(
             task=self.task,  # type: ignore[arg-type]
             points=self.points,
             eta=self.targets,
             scores=scores,
-            roc=_read_only(roc(self.targets, scores)),
+            roc=self._last[1],
             optimal_roc=self.optimal_roc,
             labels=labels,
             queries=tuple(self.queries) if self.keeps_queries else None,

@@ -10,7 +10,7 @@ from arb.contracts.roles import Problem
 from arb.errors import ContractError
 from arb.maths.arrays import Array
 from arb.maths.complexity import Complexity, complexity_of
-from arb.maths.roc import roc
+from arb.maths.roc import optimal_roc
 from arb.simulation.canvas import canvas_for
 
 _ROUNDING = 1e-9  # how far outside [0, 1] a probability may stray
@@ -93,7 +93,7 @@ class Truth:
             "is_holder": bool(getattr(self.problem, "is_holder", True)),
             "threshold": None if self.threshold is None else float(self.threshold),
             "positive_rate": float(self.evaluation_eta.mean()),
-            "best_auc": roc(self.evaluation_eta, self.evaluation_eta).auc,
+            "best_auc": optimal_roc(self.evaluation_eta).auc,
             "details": details,
             "notes": notes,
             "axes": canvas.axes,
