@@ -50,12 +50,12 @@ class CubeOracle:
         return Labels(positives)
 
     def _means(self, query: Query) -> Array:
-        is_box = query.widths.any(axis=1)
-        if not is_box.any():
+        if not query.widths.any():
             return self.truth.eta(query.points)
         # Grid policies ask about the same boxes round after round.
         if self._last and _same_boxes(self._last[0], query):
             return self._last[1]
+        is_box = query.widths.any(axis=1)
         means = np.empty(len(query.counts))
         means[is_box] = self.truth.box_means(query.points[is_box], query.widths[is_box])
         if not is_box.all():

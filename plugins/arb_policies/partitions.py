@@ -6,6 +6,8 @@ import numpy as np
 
 import arb
 
+_TABLE_CELLS_PER_POINT = 4  # filling a cell of a table costs far less than a point's descent
+
 
 class Grid:
     """`per_axis` equal cells along each axis, numbered with the last axis fastest."""
@@ -28,8 +30,11 @@ class Grid:
         return (np.indices(self.shape).reshape(self.dim, -1).T + 0.5) * self.side
 
     def locate(self, points: arb.Array) -> arb.Array:
-        cell = np.clip(points * self.per_axis, 0, self.per_axis - 1).astype(int)
-        return np.asarray(np.ravel_multi_index(tuple(cell.T), self.shape))
+        cells = np.zeros(len(points), int)
+        for coordinates in points.T:
+            cells *= self.per_axis
+            cells += (coordinates * self.per_axis).clip(0, self.per_axis - 1).astype(int)
+        return cells
 
 
 class DyadicTree:
@@ -67,10 +72,31 @@ class DyadicTree:
 
     def locate(self, points: arb.Array) -> arb.Array:
         """The number of the leaf that holds each point."""
-        node = np.zeros(len(points), int)
+        # A table takes the points down the first levels at once. Few have further to go.
+        table = self._boxes_on_a_grid(most_cells=_TABLE_CELLS_PER_POINT * len(points))
+        per_axis = len(table)
+        nodes: arb.Array = table.take(Grid(self.halves.dim, per_axis).locate(points))
+        if per_axis * self.side >= 1:
+            return nodes
+        rows = np.flatnonzero(self.first_child[nodes] >= 0)
+        within = points[rows] * per_axis  # becomes each point's place within its box
+        within -= np.floor(within.clip(0, per_axis - 1))
         place_values = 2 ** np.arange(self.halves.dim)[::-1]
-        while (inner := self.first_child[node] >= 0).any():
-            upper = points >= 0.5
-            node = np.where(inner, self.first_child[node] + upper @ place_values, node)
-            points = 2 * points - upper
-        return node
+        while len(rows):
+            upper = within >= 0.5
+            nodes[rows] = self.first_child[nodes[rows]] + upper @ place_values
+            inner = self.first_child[nodes[rows]] >= 0
+            rows, within = rows[inner], (2 * within - upper).compress(inner, axis=0)
+        return nodes
+
+    def _boxes_on_a_grid(self, most_cells: int) -> arb.Array:
+        """For each cell of the finest dyadic grid allowed, the smallest box that holds it."""
+        dim, table = self.halves.dim, np.zeros((1,) * self.halves.dim, int)
+        while len(table) * self.side < 1 and table.size * self.halves.size <= most_cells:
+            first = self.first_child[table]
+            is_split = first >= 0
+            first = np.where(is_split, first, table)
+            table = np.empty((2 * len(table),) * dim, int)
+            for child, corner in enumerate(np.ndindex(self.halves.shape)):
+                table[tuple(slice(half, None, 2) for half in corner)] = first + child * is_split
+        return table

@@ -95,8 +95,12 @@ class SmoothRank(arb.Policy):
     def _show_means(self) -> None:
         labelled = self.streams.counts[:-1] > 0
         trusted = labelled & (self.streams.widths[:-1] <= self.inherited_width)
-        self.inherited_width[trusted] = np.inf
-        self.scores[self.tree.active[trusted]] = self.streams.means[:-1][trusted]
+        if trusted.all():  # as it mostly is, and then nothing need be picked out
+            self.inherited_width.fill(np.inf)
+            self.scores[self.tree.active] = self.streams.means[:-1]
+        elif trusted.any():
+            self.inherited_width[trusted] = np.inf
+            self.scores[self.tree.active[trusted]] = self.streams.means[:-1][trusted]
 
     def _refine(self) -> None:
         while self.holder_constant * self.tree.side**self.beta > self.resolution:

@@ -1,10 +1,14 @@
 """Label counts with confidence intervals, and batches of labels for them."""
 
+import math
+
 import numpy as np
 
 import arb
 
 _COLUMNS = ("positives", "counts", "means", "lower", "widths")
+_MANY_STREAMS = 1024  # with fewer, finding the equal ones costs more than it saves
+_SPAN_PER_VALUE = 8  # whole numbers more spread out than this are too slow to tally
 
 
 class Streams:
@@ -34,9 +38,10 @@ class Streams:
 
     def query(self, centres: arb.Array, side: float, counts: arb.Array) -> arb.Query:
         """Labels inside the active cells (at their centres, if `side` is 0) and for p."""
-        widths = np.full((len(counts), 1), float(side))
+        points = np.concatenate([centres, np.full((1, centres.shape[1]), 0.5)])
+        widths = np.full(points.shape, float(side))
         widths[-1] = 1
-        return arb.Query(np.vstack([centres, np.full(centres.shape[1], 0.5)]), counts, widths)
+        return arb.Query(points, counts, widths)
 
     def add(self, query: arb.Query, labels: arb.Labels) -> None:
         self.counts += query.counts
@@ -47,9 +52,27 @@ class Streams:
     def bound(self, exploration: float, log_cells: float, delta: float) -> None:
         """Recompute the KL intervals, at a level that pays for every time and every cell."""
         level = exploration * (2 * np.log(max(self.spent, 2)) + log_cells - np.log(delta))
-        lower, upper = arb.kl_interval(self.means, level / np.maximum(self.counts, 1))
-        self.lower = np.where(self.counts > 0, lower, 0)
-        self.widths = np.where(self.counts > 0, upper - lower, 1)
+        solved, place = self._distinct()
+        counts = self.counts[solved]
+        lower, upper = arb.kl_interval(self.means[solved], level / np.maximum(counts, 1))
+        if not counts.all():
+            lower[counts == 0], upper[counts == 0] = 0, 1
+        self.lower, self.widths = lower[place], (upper - lower)[place]
+
+    def _distinct(self) -> tuple[arb.Array | slice, arb.Array | slice]:
+        """One stream for each pair of count and positives, and each stream's place among those.
+
+        Batches keep the counts to a few values, so on a fine grid most streams have an equal, and
+        can share its interval. Where that would not pay, all streams stand for themselves.
+        """
+        if self.cells >= _MANY_STREAMS and (by_count := _tally(self.counts[:-1])):
+            counts, rank = by_count
+            if by_pair := _tally(self.positives[:-1] * counts + rank):
+                pairs, place = by_pair[0], np.append(by_pair[1], by_pair[0])  # p comes last
+                solved = np.empty(pairs + 1, int)
+                solved[place] = np.arange(len(place))
+                return solved, place
+        return slice(None), slice(None)
 
     def keep(self, kept: arb.Array) -> None:
         kept = np.append(kept, True)
@@ -65,8 +88,9 @@ class Streams:
 
     def nearly_widest(self, growth: float) -> arb.Array:
         """The streams that are wider than the widest cell will be after its next batch."""
-        wanted: arb.Array = self.widths * np.sqrt(1 + growth) > self.widest
-        wanted[self.widths[:-1].argmax()] = True
+        widest = self.widths[:-1].argmax()
+        wanted: arb.Array = self.widths * math.sqrt(1 + growth) > self.widths[widest]
+        wanted[widest] = True
         return wanted
 
     def batch_for_cells(self, wanted: arb.Array, growth: float) -> arb.Array:
@@ -75,9 +99,10 @@ class Streams:
 
     def batch_for_widest(self, growth: float) -> arb.Array:
         """Labels for every stream that is nearly the widest; for p alone, if it lags."""
-        is_p = np.arange(self.cells + 1) == self.cells
-        wanted = is_p if self.p_lags else self.nearly_widest(growth)
-        return np.where(wanted, _increment(self.counts, growth), 0)
+        wanted = (
+            np.arange(self.cells + 1) == self.cells if self.p_lags else self.nearly_widest(growth)
+        )
+        return _increment(self.counts, growth) * wanted
 
     def batch_for_all(self, growth: float) -> arb.Array:
         """Labels that finish this round, or make the next, so that all cells have equally many."""
@@ -89,6 +114,21 @@ class Streams:
     def batch_for_round(self, growth: float) -> arb.Array:
         """Labels that give every stream, p's included, the same number."""
         return _round(self.counts, growth)
+
+
+def _tally(values: arb.Array) -> tuple[int, arb.Array] | None:
+    """How many whole numbers are distinct, and the rank of each, found without sorting.
+
+    It is None if they are too spread out for that.
+    """
+    offsets = values - values.min()
+    if (span := offsets.max() + 1) > _SPAN_PER_VALUE * len(values):
+        return None
+    occurs, ranks = np.zeros(span, bool), np.empty(span, int)
+    occurs[offsets] = True
+    distinct = np.flatnonzero(occurs)
+    ranks[distinct] = np.arange(len(distinct))
+    return len(distinct), ranks[offsets]
 
 
 def _round(counts: arb.Array, growth: float) -> arb.Array:

@@ -6,6 +6,7 @@ import arb
 
 _MAX_TILES = 4096  # the mean over a box takes time in proportion to the tiles that it meets
 _PARTS_AT_ONCE = 2048  # pairs of a box and a tile; this bounds the memory of the quadrature
+_FEW_EDGES = 32  # up to this many, comparing with each is quicker than a binary search
 _THINNEST = 1e-12  # a box of no width is taken as this wide, so that it has a mean
 
 # Gauss-Legendre quadrature, moved from [-1, 1] to [0, 1].
@@ -38,10 +39,13 @@ class Tiled(arb.Problem):
         self.holder_constant = float(scale * 2 ** (1 - beta))
 
     def eta(self, points: arb.Array) -> arb.Array:
-        tile = self._tile_of(points)
-        start, end = self._bounds(tile)
-        depth = np.minimum(points - start, end - points).min(axis=1).clip(0)
-        return np.asarray(self.level + self.scales[tuple(tile.T)] * depth**self.smoothness)
+        tile, depth = np.zeros(len(points), int), np.full(len(points), np.inf)
+        for edges, x in zip(self.edges, np.ascontiguousarray(points.T), strict=True):
+            place = _interval_of(x, edges)
+            tile = tile * len(self.scales) + place
+            np.minimum(depth, x - edges.take(place), out=depth)
+            np.minimum(depth, edges[1:].take(place) - x, out=depth)
+        return np.asarray(self.level + self.scales.take(tile) * depth.clip(0) ** self.smoothness)
 
     def box_means(self, centres: arb.Array, widths: arb.Array) -> arb.Array:
         half = np.maximum(widths, _THINNEST) / 2
@@ -57,11 +61,18 @@ class Tiled(arb.Problem):
 
     def _tile_of(self, points: arb.Array) -> arb.Array:
         axes = zip(self.edges, points.T, strict=True)
-        return np.stack([np.searchsorted(edges[1:-1], x) for edges, x in axes], axis=1)
+        return np.stack([_interval_of(x, edges) for edges, x in axes], axis=1)
 
     def _bounds(self, tile: arb.Array) -> tuple[arb.Array, arb.Array]:
         axes = np.arange(self.dim)
         return self.edges[axes, tile], self.edges[axes, tile + 1]
+
+
+def _interval_of(x: arb.Array, edges: arb.Array) -> arb.Array:
+    """Which interval between the edges holds each x. One on an edge goes to the lower interval."""
+    if len(edges) > _FEW_EDGES:
+        return np.asarray(edges[1:-1].searchsorted(x))
+    return np.asarray((x > edges[1:-1, None]).sum(axis=0, dtype=np.uint8), int)
 
 
 def _overlaps(first: arb.Array, last: arb.Array) -> tuple[arb.Array, arb.Array]:
