@@ -110,14 +110,13 @@ def regret(eta: ArrayLike, scores: ArrayLike, weights: ArrayLike | None = None) 
 def widest_gap(curve: Roc, optimal: Roc) -> tuple[float, float]:
     """The false-positive rate at the largest gap, which is at a corner of a curve, and its size."""
     curve, optimal = _without_initial_rise(curve), _without_initial_rise(optimal)
-    if len(curve.fpr) > _STRIDE**2:
-        curve = _around_widest_gap(curve, optimal)
-    heights = _heights(optimal, curve.fpr)
-    gaps = heights - curve.tpr
-    gap, fpr = gaps.max(), curve.fpr[gaps.argmax()]
+    stretch = _around_widest_gap(curve, optimal) if len(curve.fpr) > _STRIDE**2 else curve
+    heights = _heights(optimal, stretch.fpr)
+    gaps = heights - stretch.tpr
+    gap, fpr = gaps.max(), stretch.fpr[gaps.argmax()]
     # The optimal curve's own corners matter only over pieces where it rises enough to beat that.
-    if len(pieces := np.flatnonzero(heights[1:] - curve.tpr[:-1] > gap)):
-        first, last = optimal.fpr.searchsorted(curve.fpr[[pieces[0], pieces[-1] + 1]])
+    if len(pieces := np.flatnonzero(heights[1:] - stretch.tpr[:-1] > gap)):
+        first, last = optimal.fpr.searchsorted(stretch.fpr[[pieces[0], pieces[-1] + 1]])
         inside = slice(first, last + 1)
         # A later vertical piece can only be the ranking's. Its foot is among the ranking's
         # corners, so it does not matter which end np.interp picks.

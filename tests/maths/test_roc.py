@@ -65,3 +65,17 @@ def test_a_vertical_piece_is_read_at_its_top():
 def test_refusals(eta, scores, weights, cause):
     with pytest.raises(arb.InputError, match=cause):
         arb.regret(eta, scores, weights)
+
+
+@pytest.mark.parametrize("levels", [2, 7, 10**9])
+@pytest.mark.parametrize("noise", [1e-3, 0.3])
+@pytest.mark.parametrize("flat", [0, 0.5])
+def test_a_long_curve_has_the_gap_found_by_trying_every_corner(levels, noise, flat):
+    rng = np.random.default_rng(0)
+    for _ in range(10):
+        eta = np.maximum(0.9 * rng.integers(1, levels + 1, 5000) / levels, flat)
+        scores = np.minimum(eta + rng.normal(0, noise, len(eta)), rng.uniform(0.6, 2))
+        curve, optimal = arb.roc(eta, scores), arb.roc(eta, eta)
+        at = np.append(curve.fpr, optimal.fpr)
+        gap = (np.interp(at, *optimal) - np.interp(at, *curve)).max()
+        assert arb.regret(eta, scores) == pytest.approx(gap, abs=1e-12)
