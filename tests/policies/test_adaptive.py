@@ -79,4 +79,4 @@ def test_huge_batches_follow_the_density_at_the_cost_of_the_bins():
             np.histogramdd(query.points, (2, 2), [(0, 1)] * 2, weights=query.counts)[0] / labels
         )
         assert shares == pytest.approx(density / 10, abs=0.01)
-    assert len(query.points) == 256**2
+    assert len(query.points) == 128**2

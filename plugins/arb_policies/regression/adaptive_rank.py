@@ -17,6 +17,7 @@ _INFLATION = 1.5  # of standard errors, which leave out the estimate's bias
 _THRESHOLDS = 24  # evenly spaced, and as many again at the quantiles of the estimate
 _ETA_RANGE = 0.005, 0.98  # for thresholds: the gap is divided by 1 - t, which must not vanish
 _FOCUS = 3  # a threshold counts as this power of its gap: a soft version of the largest gap alone
+_GAP_CELLS = 512  # about so many stand for all, when the gap at a threshold is estimated
 _FARTHEST = 10  # in standard errors; a cell so far from a threshold adds nothing to its gap
 
 
@@ -26,8 +27,10 @@ class PassiveMultiscale(Passive):
     This is adaptive-rank's estimator without its choice of labels. Up to 6 dimensions.
     """
 
+    bins_per_axis = _MOST_PER_AXIS
+
     def estimate(self) -> Estimate:
-        return estimate(*self.pooled(min(self.useful_resolution(), _MOST_PER_AXIS[self.task.dim])))
+        return estimate(*self.pooled(self.useful_resolution()))
 
     def fit(self) -> Scorer:
         return interpolated(self.estimate().eta)
@@ -66,10 +69,15 @@ def _share_of_expected_gap(found: Estimate) -> arb.Array:
     eta, error = found.eta.ravel().clip(*_ETA_RANGE), _INFLATION * found.error.ravel()
     levels = np.linspace(0, 1, _THRESHOLDS)
     t = np.append(np.quantile(eta, levels, method="nearest"), eta.min() + levels * np.ptp(eta))
-    z = (np.abs(eta - t[:, None]) / error).clip(max=_FARTHEST).astype(np.float32)
-    density = np.exp(-0.5 * z**2)
+    some = slice(None, None, len(eta) // _GAP_CELLS | 1)  # an odd stride crosses rows and columns
+    z = (np.abs(eta[some] - t[:, None]) / error[some]).clip(max=_FARTHEST)
     # A rational approximation, within 20% of a multiple of E[(Z - z)+] and much quicker.
-    overshoot = density / (1 + 1.25 * z + 0.8 * z**2)
-    expected_gaps = overshoot @ error / (1 - t)
-    threshold_weights = (expected_gaps / expected_gaps.max()) ** _FOCUS / (1 - t)
-    return np.reshape((threshold_weights @ density) * error, found.eta.shape)
+    overshoot = np.exp(-0.5 * z**2) / (1 + z * (1.25 + 0.8 * z))
+    expected_gaps = overshoot @ error[some] / (1 - t)
+    weights = (expected_gaps / expected_gaps.max()) ** _FOCUS / (1 - t)
+    density, curvature = np.zeros(len(eta)), -0.5 / error**2
+    for threshold, weight in zip(t, weights, strict=True):
+        density += weight * np.exp(
+            np.maximum((eta - threshold) ** 2 * curvature, -(_FARTHEST**2) / 2)
+        )
+    return np.reshape(density * error, found.eta.shape)

@@ -12,7 +12,8 @@ _PRIOR_LABELS = 1.0  # imagined at the overall rate, for where labels are sparse
 _SLOPE_RIDGE = 0.5  # in labels; it flattens a slope that few labels support
 MAX_LEVERAGE = 0.8  # leaving a label out divides by 1 - leverage
 
-Bandwidths = tuple[float, ...]  # by axis
+# By axis. The one axis of a line may have several, which gives a row of results for each.
+Bandwidths = tuple[float, ...] | tuple[tuple[float, ...]]
 
 
 def _moments(
@@ -33,10 +34,10 @@ def window_sums(values: arb.Array, bandwidth: float) -> arb.Array:
     return _moments(values, (bandwidth,) * values.ndim, 0)[0]
 
 
-@lru_cache(maxsize=64)
-def window_volumes(shape: tuple[int, ...], bandwidth: float) -> arb.Array:
-    """How many cells each window holds. Those near the cube's faces hold fewer."""
-    return window_sums(np.ones(shape), bandwidth)
+@lru_cache(maxsize=128)
+def windows_per_cell(shape: tuple[int, ...], bandwidth: float) -> arb.Array:
+    """One over the number of cells in each window. Those near the cube's faces hold fewer."""
+    return 1 / window_sums(np.ones(shape), bandwidth)
 
 
 def fit(
@@ -54,7 +55,9 @@ def fit(
     for (first, second), (trend,) in zip(spreads, trends, strict=True):
         # The level holds at the labels' centre of mass. Follow the slope from there to the cell.
         centre = first / mass
-        lever = centre / ((second - first * centre).clip(0) + _SLOPE_RIDGE)
-        eta -= lever * (trend - first * level)
+        second -= first * centre
+        lever = centre / (np.maximum(second, 0, out=second) + _SLOPE_RIDGE)
+        trend -= first * level
+        eta -= lever * trend
         leverage += lever * centre
     return eta, leverage.clip(1e-18, MAX_LEVERAGE)

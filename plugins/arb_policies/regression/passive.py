@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
+from typing import ClassVar
 
 import numpy as np
 from scipy import ndimage
@@ -21,13 +22,15 @@ Scorer = Callable[[arb.Array], arb.Array]
 class Passive(arb.Policy):
     """The sampling half of a passive baseline. A subclass adds `fit`."""
 
+    bins_per_axis: ClassVar[dict[int, int]] = _BINS_PER_AXIS
+
     @classmethod
     def supports(cls, task: arb.Task) -> bool:
         return task.dim in _BINS_PER_AXIS
 
     def __init__(self, task: arb.Task, rng: np.random.Generator) -> None:
         self.task, self.rng = task, rng
-        self.bins = Grid(task.dim, _BINS_PER_AXIS[task.dim])
+        self.bins = Grid(task.dim, self.bins_per_axis[task.dim])
         self.positives = np.zeros(self.bins.shape)
         self.counts = np.zeros(self.bins.shape)
         self.fitted: Scorer | None = None

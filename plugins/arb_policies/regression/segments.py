@@ -6,11 +6,14 @@ forward-backward algorithm sums over all the ways to join pieces.
 
 import numpy as np
 from scipy import special
+from scipy.linalg import blas
 
 import arb
 
 _BREAKS = 160  # candidate places for a cut; the time grows as the square of this
 _PIECES = 3.0 ** np.arange(1, 7)  # the expected number has a uniform prior over these
+_MIDDLING_PIECES = 3.0**3.5
+_LEAST_LOG = -200  # a piece this much worse than the best cannot matter under any of those priors
 _TEMPERATURE = 1.5  # above 1, since eta is seldom exactly of this form
 _SLOPE_SCALE = 1.5  # a slope's prior deviation, in multiples of the pilot's mean slope
 _LEAST_LEVEL_VARIANCE, _LEAST_SLOPE_VARIANCE = 1e-4, 1e-3  # of the priors, if the pilot is flat
@@ -76,27 +79,32 @@ def _posterior(total: arb.Array, mass: arb.Array, prior: float) -> tuple[arb.Arr
 
 
 def _chances(log_evidence: arb.Array, lengths: arb.Array) -> arb.Array:
-    """The probability of each piece. `lengths` is how much of [0, 1] each edge stands for."""
-    odds = np.outer(_PIECES, lengths)
-    breaks = np.log(odds)  # the prior log odds of a cut, by expected number of pieces and edge
-    breaks[:, [0, -1]] = 0
-    forward = _paths(log_evidence, breaks)
-    evidence = forward[:, -1] - np.log1p(odds[:, 1:-1]).sum(axis=1)
-    backward = _paths(log_evidence[::-1, ::-1].T, breaks[:, ::-1])[:, ::-1]
-    chances = np.zeros(log_evidence.shape)
-    for weight, before, after in zip(special.softmax(evidence), forward, backward, strict=True):
-        if weight > 1e-6:
-            chances += weight * np.exp(
-                (before[:, None] + log_evidence + after - before[-1]).clip(-50)
-            )
-    return chances
+    """The probability of each piece. `lengths` is how much of [0, 1] each edge stands for.
+
+    With the weight of each piece in a triangular matrix W, the sums over all the ways from one edge
+    to another are the inverse of I - W. So the forward and backward passes are triangular solves.
+    """
+    # Weights are taken relative to the likeliest ways under a middling prior, and so stay in range.
+    log_weights = log_evidence + np.log(_MIDDLING_PIECES * lengths)
+    likeliest = _likeliest_ways(log_weights)
+    weights = np.triu(np.exp((likeliest[:, None] + log_weights - likeliest).clip(_LEAST_LOG)), 1)
+    first, last = np.eye(len(lengths))[[0, -1]]
+    chances, log_totals = [], []
+    for pieces in _PIECES:
+        steps = weights * (-pieces / _MIDDLING_PIECES)
+        forward = blas.dtrsv(steps.T, first, lower=True, diag=True)
+        backward = blas.dtrsv(steps.T, last, lower=True, trans=True, diag=True)
+        total = max(forward[-1], np.finfo(float).tiny)
+        chances.append(steps * (forward / -total)[:, None] * backward)
+        # The last edge is no cut, so the odds of one there are taken out again.
+        log_totals.append(np.log(total / pieces) - np.log1p(pieces * lengths[1:-1]).sum())
+    return np.asarray(np.tensordot(special.softmax(log_totals), chances, 1))
 
 
-def _paths(log_evidence: arb.Array, breaks: arb.Array) -> arb.Array:
-    """For each prior and each edge, the log evidence of all the ways to reach a break there."""
-    totals = np.zeros(breaks.shape)
-    for end in range(1, len(log_evidence)):
-        ways = totals[:, :end] + log_evidence[:end, end]
-        top = ways.max(axis=1)
-        totals[:, end] = top + np.log(np.exp(ways - top[:, None]).sum(axis=1)) + breaks[:, end]
-    return totals
+def _likeliest_ways(log_weights: arb.Array) -> arb.Array:
+    """Viterbi's algorithm: for each edge, the log weight of the best way to reach it."""
+    best = log_weights[0].copy()
+    best[0] = 0
+    for start in range(1, len(best) - 1):
+        np.maximum(best, log_weights[start] + best[start], out=best)
+    return best
