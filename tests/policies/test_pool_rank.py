@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 import arb
-from arb_policies.pools import laplace
+from arb_policies.pools import laplace, propagation
 from arb_policies.pools.columns import Columns
 from arb_policies.pools.pool_rank import Design
 
@@ -32,12 +32,28 @@ def test_the_mode_is_that_of_ridge_logistic_regression(rows, monkeypatch):
     prior = np.linspace(0.1, 3, 12)
     found = laplace.mode(x, y, prior, np.full(12, 5.0))
     other = LogisticRegression(fit_intercept=False, tol=1e-10).fit(x * np.sqrt(prior), y)
-    assert found.weights == pytest.approx(other.coef_[0] * np.sqrt(prior), abs=1e-5)
+    assert found == pytest.approx(other.coef_[0] * np.sqrt(prior), abs=1e-5)
 
-    p = special.expit(x @ found.weights)
-    covariance = np.linalg.inv(x.T * (p * (1 - p)) @ x + np.diag(1 / prior))
-    assert laplace.covariance(x, found.weights, prior) == pytest.approx(covariance)
-    assert found.determined == pytest.approx(1 - np.diag(covariance) / prior, abs=1e-5)
+
+@pytest.mark.parametrize("rate", [-6, 0])
+@pytest.mark.parametrize(("sweeps", "error"), [(propagation._SWEEPS, 0.2), (30, 0.02)])
+def test_the_posterior_has_the_moments_that_quadrature_gives(rate, sweeps, error, monkeypatch):
+    """At a rate of -6 all labels are 0, and the mode is far from the mean."""
+    monkeypatch.setattr(propagation, "_SWEEPS", sweeps)
+    x, y, _ = pool(lambda _, b: rate + b, rows=30, columns=2)
+    x[:, 0], prior = 1, np.array([9.0, 2.0])
+    grid = np.stack(np.meshgrid(*[np.linspace(-16, 16, 401)] * 2), axis=-1).reshape(-1, 2)
+    log_density = special.log_expit(grid @ x.T * (2 * y - 1)).sum(axis=1) - grid**2 @ (0.5 / prior)
+    mass = special.softmax(log_density)
+    mean = mass @ grid
+    deviations = np.sqrt(mass @ (grid - mean) ** 2)
+
+    found = propagation.fit(x, y, prior, np.zeros(2))
+    assert (np.abs(found.weights - mean) / deviations).max() < error
+    assert np.sqrt(prior * (1 - found.determined)) == pytest.approx(deviations, rel=0.25)
+    if rate:
+        assert not y.any()
+        assert abs(laplace.mode(x, y, prior, np.zeros(2)) - mean)[0] > 0.4 * deviations[0]
 
 
 def test_levels_are_about_normal_scores_whatever_the_units():
@@ -69,6 +85,12 @@ def test_the_default_learner_nears_the_best_auc(log_odds):
     assert roc_auc_score(y[500:], scores) > roc_auc_score(y[500:], chances[500:]) - 0.05
 
 
+def test_equal_rows_tie_wherever_they_stand():
+    x, y, _ = pool(lambda a, *_: a, columns=37)
+    scores = told(x, y, 100).score(np.tile(x[:7], (43, 1)))
+    assert len(set(scores)) == 7
+
+
 def test_a_table_too_wide_for_curves_is_still_learnt():
     x, y, _ = pool(lambda a, *_: 4 * a, rows=500, columns=160)
     policy = told(x, y, 200)
@@ -90,6 +112,15 @@ def test_each_pick_lowers_the_variance_most():
         }
         assert pick == min(left, key=left.get)
         precision += gains.pop(pick)
+
+
+@pytest.mark.parametrize(("positives", "designed"), [(0, 20), (2, 20), (3, 40), (17, 40), (18, 20)])
+def test_half_a_batch_is_random_until_each_class_has_three_labels(positives, designed, monkeypatch):
+    x, y, _ = pool(lambda a, *_: a)
+    y[:20], counts, pick = np.arange(20) < positives, [], Design.pick
+    monkeypatch.setattr(Design, "pick", lambda *given: counts.append(given[2]) or pick(*given))
+    assert len(set(told(x, y, 20).ask(40, np.arange(20, len(x))))) == 40
+    assert counts == [designed]
 
 
 def test_a_batch_of_several_rounds_repeats_no_row():

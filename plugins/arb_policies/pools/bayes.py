@@ -9,7 +9,7 @@ import numpy as np
 from scipy import linalg, special
 
 import arb
-from arb_policies.pools import laplace
+from arb_policies.pools import laplace, propagation
 from arb_policies.pools.columns import Columns, along
 
 _INTERCEPT, _LINES, _CURVES, _CONTRASTS, _KERNEL = range(5)  # the groups of features
@@ -23,12 +23,14 @@ _MAX_NUMERIC = 150  # with more numeric columns, curves and contrasts would make
 _SMALL_EIGENVALUE = 0.5  # a direction of less variance is a difference of correlated columns
 _EIGENVALUE_RIDGE = 0.02  # a direction of much less than this is rounding, and is not blown up
 
-_LANDMARKS = 64  # rows, for Nyström's approximation of the kernel
+_LANDMARKS = 128  # rows, for Nyström's approximation of the kernel
 _SURPRISING, _TYPICAL = 300, 200  # they are picked among so many labelled and random rows
 _KERNEL_COLUMNS = 16  # the most that its distance uses
 _EFFECT_POWER = 0.7  # below 1, so that a column with a weak effect of its own may still interact
 _BANDWIDTH = 0.6  # where the weighted columns have a total variance of 1
 _JITTER = 1e-4  # keeps the landmarks' kernel matrix invertible, even if some of them are equal
+
+_DECIMALS = 9  # of a score's log odds; BLAS rounds equal rows unequally, and they must tie
 
 
 class Additive:
@@ -80,7 +82,7 @@ class Kernel:
     """Nyström features of a Gaussian kernel, whose distance weights each column by its effect."""
 
     def __init__(
-        self, additive: Additive, found: laplace.Mode, prior: arb.Array, surprising: arb.Array
+        self, additive: Additive, found: propagation.Fit, prior: arb.Array, surprising: arb.Array
     ) -> None:
         """`found` is the additive fit, and `surprising` holds the rows that it explains worst."""
         levels = additive.sample_levels
@@ -147,9 +149,8 @@ class Posterior:
         self.group = np.append(self.group, np.full(more, _KERNEL))
         self.column = np.append(self.column, np.full(more, rows.shape[1]))
         self.labelled = np.hstack([self.labelled, additive.columns.apply(self.kernel, rows)])
-        self.weights = self._learn(
-            np.append(found.weights, np.zeros(more)), _KERNEL_UPDATES
-        ).weights
+        found = self._learn(np.append(found.weights, np.zeros(more)), _KERNEL_UPDATES)
+        self.weights, self.precisions = found.weights, found.precisions
 
     @property
     def prior(self) -> arb.Array:
@@ -157,7 +158,9 @@ class Posterior:
         return np.asarray(self.group_variances[self.group] * self.relevances[self.column])
 
     def covariance(self) -> arb.Array:
-        return laplace.covariance(self.labelled, self.weights, self.prior)
+        scale = np.sqrt(self.prior)
+        root = laplace.covariance_root(self.labelled * scale, self.precisions) * scale
+        return np.asarray(root.T @ root)
 
     def features(self, rows: arb.Array) -> arb.Array:
         return self.additive.columns.apply(
@@ -176,14 +179,14 @@ class Posterior:
         return np.asarray(self.weights[0] + self.additive.columns.apply(of_chunk, rows))
 
     def __call__(self, rows: arb.Array) -> arb.Array:
-        return np.asarray(special.expit(self.log_odds(rows)))
+        return np.asarray(special.expit(self.log_odds(rows).round(_DECIMALS)))
 
-    def _learn(self, start: arb.Array, updates: int) -> laplace.Mode:
+    def _learn(self, start: arb.Array, updates: int) -> propagation.Fit:
         """Raise the evidence by MacKay's updates, each variance shrunk towards its starting value.
 
         A variance becomes the sum of its squared weights over the number that are well determined.
         """
-        found = laplace.mode(self.labelled, self.labels, self.prior, start)
+        found = propagation.fit(self.labelled, self.labels, self.prior, start)
         for _ in range(updates):
             squares = found.weights**2
             sums = np.bincount(self.group, squares / self.relevances[self.column], _KERNEL + 1)
@@ -195,5 +198,5 @@ class Posterior:
             sums = np.bincount(self.column, squares / self.group_variances[self.group])
             counts = np.bincount(self.column, found.determined)
             self.relevances[:-1] = ((sums + _COLUMN_FIRMNESS) / (counts + _COLUMN_FIRMNESS))[:-1]
-            found = laplace.mode(self.labelled, self.labels, self.prior, found.weights)
+            found = propagation.fit(self.labelled, self.labels, self.prior, found.weights)
         return found

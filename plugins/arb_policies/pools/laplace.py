@@ -1,6 +1,4 @@
-"""Bayesian logistic regression by Laplace's approximation, with independent Gaussian priors."""
-
-from typing import NamedTuple
+"""The mode of a logistic regression's posterior, and a Gaussian's spread around it."""
 
 import numpy as np
 from scipy import linalg, special
@@ -11,14 +9,7 @@ _MAX_STEPS = 30  # a safeguard: Newton's method needs only a few
 _TOLERANCE = 0.5  # of the squared step in posterior deviations; the next would be far smaller
 
 
-class Mode(NamedTuple):
-    """The likeliest weights, and the share of each one's prior variance that the labels remove."""
-
-    weights: arb.Array
-    determined: arb.Array
-
-
-def mode(features: arb.Array, labels: arb.Array, prior: arb.Array, start: arb.Array) -> Mode:
+def mode(features: arb.Array, labels: arb.Array, prior: arb.Array, start: arb.Array) -> arb.Array:
     """Newton's method with step halving, from the weights `start`. `prior` holds their variances.
 
     With fewer rows than features, Woodbury's identity makes the matrix to factor the smaller one.
@@ -49,20 +40,13 @@ def mode(features: arb.Array, labels: arb.Array, prior: arb.Array, start: arb.Ar
         weights = weights + step
         if is_last:
             break
-
-    if few_rows:
-        determined = ((inverse_of_lower(factor) @ rows) ** 2).sum(axis=0)
-    else:
-        determined = 1 - (inverse_of_lower(factor) ** 2).sum(axis=0)
-    return Mode(weights * scale, determined)
+    return np.asarray(weights * scale)
 
 
-def covariance(features: arb.Array, weights: arb.Array, prior: arb.Array) -> arb.Array:
-    """The posterior covariance: the inverse of the loss's curvature at the mode `weights`."""
-    scale, chances = np.sqrt(prior), special.expit(features @ weights)
-    rows = features * scale * np.sqrt(chances * (1 - chances))[:, None]
-    root = inverse_of_lower(_cholesky_above_identity(rows.T @ rows)) * scale
-    return np.asarray(root.T @ root)
+def covariance_root(features: arb.Array, precisions: arb.Array) -> arb.Array:
+    """R, where R'R is the covariance of standard weights once each row's log odds is measured."""
+    rows = features * np.sqrt(precisions)[:, None]
+    return inverse_of_lower(_cholesky_above_identity(rows.T @ rows))
 
 
 def inverse_of_lower(factor: arb.Array) -> arb.Array:

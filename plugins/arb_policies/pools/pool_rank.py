@@ -7,6 +7,7 @@ import arb
 from arb_policies.pools.bayes import Posterior
 from arb_policies.pools.policies import Learning
 
+_FEW = 3  # until each class has so many labels, half of a batch is random
 _TARGETS = 1000  # random rows of the pool, which stand for all the rows to be ranked
 _ROUND = 400  # picks; a larger batch screens the candidates again, so that its time stays linear
 _SCREENED = 3000  # random candidates whose gain is computed in a round
@@ -26,8 +27,12 @@ class PoolRank(Learning):
         pool = self.task.features
         targets = self.rng.choice(len(pool), min(len(pool), _TARGETS), replace=False)
         design = Design(self.posterior, pool[targets])
-        left, chosen = self.without_repeats(candidates, count), []
-        for start in range(0, count, _ROUND):
+        # The design prefers unusual rows. If they alone were labelled, and all were of one class,
+        # the learner would take unusual for that class, and nothing would show it the usual rows.
+        is_cold = min((self.labels == 0).sum(), (self.labels == 1).sum()) < _FEW
+        at_random = count // 2 if is_cold else 0
+        *chosen, left = np.split(self.without_repeats(candidates, count), [at_random])
+        for start in range(at_random, count, _ROUND):
             picks = design.pick(pool[left[:_SCREENED]], min(_ROUND, count - start))
             chosen.append(left[picks])
             left = np.roll(np.delete(left, picks), -_SCREENED)
@@ -47,11 +52,11 @@ class Design:
         features = posterior.features(targets)
         variances = np.einsum("rf,rf->r", features @ self.covariance, features)
         # Swapping two rows costs the difference of their chances, which is about v times that of
-        # their log odds. So an error in the log odds matters little where v is small.
-        slopes = self._label_variances(features, variances)
+        # their log odds. A larger error also makes more swaps, so it costs v times its square.
+        weights = self._label_variances(features, variances)
         # An error that all rows share reorders none of them.
-        features -= np.average(features, axis=0, weights=slopes**2)
-        features *= slopes[:, None]
+        features -= np.average(features, axis=0, weights=weights)
+        features *= np.sqrt(weights)[:, None]
         self.stakes = features.T @ features  # A
 
     def pick(self, rows: arb.Array, count: int) -> arb.Array:
