@@ -15,10 +15,8 @@ RECORDED = json.loads(pins.NUMBERS.read_text())
 def test_a_seed_gives_its_recorded_numbers(case):
     found, recorded = pins.numbers(pins.cases()[case]()), dict(RECORDED[case])
     assert found["status"] == recorded.pop("status")
-    # A pool has equal rows, whose tie another build of BLAS may break by a rounding error.
-    tolerance = 1e-5 if case.startswith("pool") else 1e-9
     for column, values in recorded.items():
-        assert found[column] == pytest.approx(values, rel=0, abs=tolerance, nan_ok=True), column
+        assert found[column] == pytest.approx(values, rel=0, abs=1e-9, nan_ok=True), column
 
 
 def test_nothing_public_is_lost():
