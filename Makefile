@@ -22,6 +22,7 @@ lint: .venv/.dev
 	$(BIN)/lint-imports
 
 docs: .venv/.dev
+	$(BIN)/python docs/tables.py --check
 	$(BIN)/sphinx-build --quiet --fresh-env --fail-on-warning --nitpicky docs docs/_build
 
 archive: .venv/.dev

@@ -55,10 +55,12 @@ def regret():
     weights = np.concatenate([eta, 1 - eta])
     times = best_times(
         lambda: roc_curve(labels, doubled, sample_weight=weights),
+        lambda: arb.regret(eta, scores),
         lambda: arb.roc(eta, scores).gap_to(optimal),
         repeats=30,
     )
-    show("roc_curve, against regret", *times)
+    show("roc_curve, against arb.regret", *times[:2])
+    show("roc_curve, against regret with the optimal curve at hand", *times[::2])
 
 
 def batches():

@@ -86,7 +86,7 @@ def test_every_built_in_has_a_row_in_a_table_of_the_docs():
     first_cells = " ".join(re.findall(r"^\|([^|]*)\|", "\n".join(PAGES.values()), re.M))
     for kind in ("policy", "problem", "metric", "suite"):
         for name in Catalogue().names(kind):
-            assert re.search(rf"`{name}[`:]", first_cells), f"the {kind} {name}"
+            assert re.search(rf"`{name.partition('@')[0]}[`:]", first_cells), f"the {kind} {name}"
 
 
 def test_the_readme_and_the_site_list_every_page_and_their_links_hold():

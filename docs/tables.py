@@ -1,0 +1,182 @@
+"""Write the manual's leaderboards, and the README's picture, from the archive: ``make tables``.
+
+A table stands between the comments ``<!-- table: NAME -->`` and ``<!-- end -->``, where NAME is a
+function here. With ``--check`` nothing is written, and a table that has drifted is an error.
+"""
+
+import re
+import sys
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import arb
+from arb.api import figures
+from arb.api.bench import prepare
+from arb.contracts.records import Benchmark
+from arb.render.text import bounded, interval, number
+from arb.store import archive
+
+DOCS = Path(__file__).parent
+BLOCK = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)", re.S)
+HARD = ["ripples", "ripples-2d"]
+RESOLVED = 5e-4  # ratios of smaller regrets say nothing
+
+
+@cache
+def archived(suite: str) -> arb.Results:
+    plan, _ = prepare([], None, {"suite": suite, "baselines": True})
+    found = archive.read(archive.file_of(suite), plan.manifest)
+    records = {series: dict(enumerate(runs)) for series, runs in found.items()}
+    return arb.Results(Benchmark(plan.manifest, records, {}))
+
+
+def markdown(columns: dict[str, pd.Series]) -> str:
+    """A table whose first column is the index that the others share."""
+    cells = pd.DataFrame(columns).fillna("").reset_index()
+    rule = ["---", *["---:"] * len(columns)]
+    return "\n".join(f"| {' | '.join(row)} |" for row in [cells.columns, rule, *cells.to_numpy()])
+
+
+def geometric_mean(values):
+    return np.exp(np.log(values).mean())
+
+
+def with_mean(values: pd.Series, mean=geometric_mean) -> pd.Series:
+    """By problem, and then over all of them."""
+    named = values.rename("`{}`".format)
+    return pd.concat([named, pd.Series({"**all**": mean(values)})]).rename_axis("Problem")
+
+
+def saving_text(row: pd.Series, low: str = "low", high: str = "high", digits: int = 2) -> str:
+    value, span = (
+        bounded(row["saving"], row["bound"], digits),
+        interval(row[low], row[high], digits),
+    )
+    return f"{value} ({span})" if span and row[low] < row[high] else value
+
+
+def leaderboard(suite: str) -> str:
+    rows = archived(suite).overall().set_index("policy").rename_axis("Policy")
+    return markdown(
+        {
+            "Rank": rows["rank"].astype(str),
+            "Score (95% interval)": rows.apply(
+                lambda row: f"{number(row.score)} ({interval(row.low, row.high)})", axis=1
+            ),
+            "Saving": rows.apply(saving_text, axis=1, args=("saving_low", "saving_high")),
+        }
+    )
+
+
+def pools() -> str:
+    return leaderboard("pools")
+
+
+def standard() -> str:
+    return leaderboard("standard")
+
+
+def pools_by_table() -> str:
+    results = archived("pools")
+    overall = results.overall().drop(columns=["low", "high"]).assign(problem="**all**")
+    overall = overall.rename(columns={"saving_low": "low", "saving_high": "high"})
+    savings = pd.concat([results.efficiency(), overall]).set_index(["policy", "problem"])
+    savings = savings.rename_axis(["policy", "Table"]).sort_index(level=0, sort_remaining=False)
+    auc = results.curves.query("budget >= 100").pivot_table("auc", "problem", "policy")
+    auc.loc["**all**"] = auc.mean()
+    auc = auc.rename_axis("Table").map("{:.3f}".format)
+    return markdown(
+        {
+            "pool-rank's saving (95% interval)": savings.loc["pool-rank"].apply(
+                saving_text, axis=1, digits=3
+            ),
+            "pool-uncertainty's": savings.loc["pool-uncertainty", "saving"].map("{:.2f}".format),
+            "pool-top's": savings.loc["pool-top", "saving"].map("{:.2f}".format),
+            "Mean AUC, pool-rank": auc["pool-rank"],
+            "Mean AUC, pool-random": auc["pool-random"],
+        }
+    )
+
+
+def standard_savings() -> str:
+    results = archived("standard")
+    budgets = [n for n in results.curves["budget"].unique() if n >= 1000]
+
+    @cache
+    def savings(reference: str, budget: int) -> pd.Series:
+        frame = results.efficiency(reference, budget=budget)
+        return frame.set_index(["policy", "problem"])["saving"]
+
+    def saving(policy: str, reference: str, at: list[int] = budgets) -> pd.Series:
+        return geometric_mean(pd.DataFrame([savings(reference, n)[policy] for n in at]))
+
+    means = results.curves.groupby(["policy", "problem", "budget"])["regret"].mean().clip(RESOLVED)
+    ratios = (means["adaptive-rank"] / means["passive-kernel"]).unstack()[budgets]
+    columns = {
+        "adaptive-rank over passive-kernel": saving("adaptive-rank", "passive-kernel"),
+        "at 10^6 alone": saving("adaptive-rank", "passive-kernel", budgets[-1:]),
+        "From the estimator": saving("passive-multiscale", "passive-kernel"),
+        "From the sampling": saving("adaptive-rank", "passive-multiscale"),
+        "Over smooth-rank": saving("adaptive-rank", "smooth-rank"),
+        "Regret over passive-kernel's": geometric_mean(ratios.T),
+        "at the worst checkpoint": ratios.max(axis=1),
+    }
+    return markdown({name: with_mean(x.sort_index()).map(number) for name, x in columns.items()})
+
+
+def labels_at_the_stop() -> str:
+    board = archived("confidence").leaderboard().query("problem not in @HARD")
+    labels = board.pivot(index="problem", columns="policy", values="labels")
+    own = labels["certified-rank"]
+    columns = {
+        "certified-rank's labels": own,
+        "Saving over smooth-rank": labels["smooth-rank"] / own,
+        "Over continuous-smooth-rank": labels["continuous-smooth-rank"] / own,
+    }
+    return markdown({name: with_mean(x).map("{:,.0f}".format) for name, x in columns.items()})
+
+
+def audit() -> str:
+    results = archived("confidence")
+    runs, epsilon = results.runs.rename(columns={"policy": "Policy"}), results.settings["epsilon"]
+    stopped = runs.query("status == 'stopped'")
+    medians = stopped.pivot_table("labels", "Policy", "problem", "median")
+    columns = {
+        "Runs": runs.groupby("Policy").size(),
+        "Stopped": stopped.groupby("Policy").size(),
+        "Missed": (stopped["regret"] > epsilon).groupby(stopped["Policy"]).sum(),
+    }
+    return markdown(
+        {name: counts.map("{:,}".format) for name, counts in columns.items()}
+        | {"Largest regret at a stop": stopped.groupby("Policy")["regret"].max().map(number)}
+        | {f"Median labels on `{name}`": medians[name].map("{:,.0f}".format) for name in HARD}
+    )
+
+
+def draw_picture() -> None:
+    choices = figures.Choices(
+        problem=["field:dim=2", "plateau", "random-walk"],
+        policy=["smooth-rank", "adaptive-rank", "active-rank", "passive-kernel"],
+    )
+    frame = figures.frame_from("10x3.4", "100,1e6", None)
+    figure = figures.figure(archived("standard"), "curves", choices, frame)
+    figure.savefig(DOCS / "standard.png", dpi=110)
+
+
+def main(only_check: bool) -> None:
+    for page in [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]:
+        old = page.read_text("utf-8")
+        new = BLOCK.sub(lambda at: f"{at[1]}\n{globals()[at[2]]()}\n\n{at[3]}", old)
+        if new != old and only_check:
+            sys.exit(f"a table in {page.name} is not what the archive gives; run make tables")
+        if new != old:
+            page.write_text(new, "utf-8")
+    if not only_check:
+        draw_picture()
+
+
+if __name__ == "__main__":
+    main(only_check="--check" in sys.argv)
