@@ -50,12 +50,14 @@ def with_mean(values: pd.Series, mean=geometric_mean) -> pd.Series:
     return pd.concat([named, pd.Series({"**all**": mean(values)})]).rename_axis("Problem")
 
 
-def saving_text(row: pd.Series, low: str = "low", high: str = "high", digits: int = 2) -> str:
-    value, span = (
-        bounded(row["saving"], row["bound"], digits),
-        interval(row[low], row[high], digits),
-    )
-    return f"{value} ({span})" if span and row[low] < row[high] else value
+def saving_text(row: pd.Series, digits: int = 2) -> str:
+    value, span = bounded(row.saving, row.bound, digits), interval(row.low, row.high, digits)
+    return f"{value} ({span})" if span else value
+
+
+def overall_savings(overall: pd.DataFrame) -> pd.DataFrame:
+    """With the columns that the savings on single problems have."""
+    return overall.filter(like="saving").rename(columns=lambda x: x.removeprefix("saving_"))
 
 
 def leaderboard(suite: str) -> str:
@@ -66,7 +68,7 @@ def leaderboard(suite: str) -> str:
             "Score (95% interval)": rows.apply(
                 lambda row: f"{number(row.score)} ({interval(row.low, row.high)})", axis=1
             ),
-            "Saving": rows.apply(saving_text, axis=1, args=("saving_low", "saving_high")),
+            "Saving": overall_savings(rows).apply(saving_text, axis=1),
         }
     )
 
@@ -81,10 +83,9 @@ def standard() -> str:
 
 def pools_by_table() -> str:
     results = archived("pools")
-    overall = results.overall().drop(columns=["low", "high"]).assign(problem="**all**")
-    overall = overall.rename(columns={"saving_low": "low", "saving_high": "high"})
-    savings = pd.concat([results.efficiency(), overall]).set_index(["policy", "problem"])
-    savings = savings.rename_axis(["policy", "Table"]).sort_index(level=0, sort_remaining=False)
+    overall = overall_savings(results.overall().set_index("policy")).reset_index()
+    savings = pd.concat([results.efficiency(), overall.assign(problem="**all**")])
+    savings = savings.set_index(["policy", "problem"]).rename_axis(["policy", "Table"])
     auc = results.curves.query("budget >= 100").pivot_table("auc", "problem", "policy")
     auc.loc["**all**"] = auc.mean()
     auc = auc.rename_axis("Table").map("{:.3f}".format)
