@@ -13,11 +13,10 @@ from arb.contracts.records import Manifest
 from arb.errors import InputError, as_path
 from arb.harness.dependencies import name_of
 from arb.render import files
+from arb.store import DEFAULT_STORE
 from arb.store import merge as merging
 from arb.store.schema import opened
 from arb.store.store import Store
-
-DEFAULT_STORE = "arb-results.sqlite"
 
 
 def load(store: str | os.PathLike[str] = DEFAULT_STORE, benchmark: int | None = None) -> Results:

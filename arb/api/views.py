@@ -84,6 +84,7 @@ class View:
         if self.name == "pairwise":
             frame = results.pairwise(metric, self.budget)
             return Shown(frame, [views.pairwise(frame, manifest)])
+        assert self.name == "tests", f"the view {self.name} has no branch here"
         frame = results.paired_tests(metric, self.budget)
         return Shown(frame, [views.paired_tests(frame)])
 

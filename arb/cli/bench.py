@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from arb.cli.options import DEFAULT_STORE, Format, Jobs, Plugins, Seed, Store, option, say
+from arb.cli.options import Format, Jobs, Plugins, Seed, Store, option, say
+from arb.store import DEFAULT_STORE
 
 Specs = list[str] | None
 Text = str | None  # numbers too: the library reads 1e6 and 1_000_000, and checks their range

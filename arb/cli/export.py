@@ -3,7 +3,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from arb.cli.options import DEFAULT_STORE, Benchmark, Store, option
+from arb.cli.options import Benchmark, Store, option
+from arb.store import DEFAULT_STORE
 
 
 def export(

@@ -1,4 +1,5 @@
-from arb.cli.options import DEFAULT_STORE, Format, Store
+from arb.cli.options import Format, Store
+from arb.store import DEFAULT_STORE
 
 
 def history(store: Store = DEFAULT_STORE, style: Format = "table") -> None:

@@ -2,7 +2,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from arb.cli.options import DEFAULT_STORE, Benchmark, Format, Reference, Store, option
+from arb.cli.options import Benchmark, Format, Reference, Store, option
+from arb.store import DEFAULT_STORE
 
 Views = Literal["problems", "matrix", "overall", "pairwise", "tests", "efficiency", "labels"]
 

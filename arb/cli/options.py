@@ -8,8 +8,6 @@ import typer
 
 from arb.render.text import printable
 
-DEFAULT_STORE = "arb-results.sqlite"
-
 
 def option(metavar: str, help: str, *names: str) -> Any:
     return typer.Option(*names, metavar=metavar, help=help, show_default=False)

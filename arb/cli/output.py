@@ -7,9 +7,10 @@ from rich.console import Group
 
 from arb.api.results import Results
 from arb.api.views import View, first_screen
-from arb.cli.options import DEFAULT_STORE, say
+from arb.cli.options import say
 from arb.render import tables, terminal, views
 from arb.render.formats import WRITERS
+from arb.store import DEFAULT_STORE
 
 _FOR_PEOPLE = {"markdown": tables.as_markdown, "latex": tables.as_latex}
 

@@ -3,7 +3,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from arb.cli.options import DEFAULT_STORE, Benchmark, Plugins, Store, option
+from arb.cli.options import Benchmark, Plugins, Store, option
+from arb.store import DEFAULT_STORE
 
 Kinds = Literal["curves", "ecdf", "stops", "run", "roc", "scores", "labels"]
 Names = list[str] | None

@@ -1,7 +1,8 @@
 from pathlib import Path
 from typing import Annotated
 
-from arb.cli.options import DEFAULT_STORE, Benchmark, Reference, Store, option
+from arb.cli.options import Benchmark, Reference, Store, option
+from arb.store import DEFAULT_STORE
 
 
 def report(

@@ -2,7 +2,8 @@ from typing import Annotated
 
 import typer
 
-from arb.cli.options import DEFAULT_STORE, Benchmark, Jobs, Plugins, Store, say
+from arb.cli.options import Benchmark, Jobs, Plugins, Store, say
+from arb.store import DEFAULT_STORE
 
 
 def verify(
