@@ -65,7 +65,7 @@ def provenance(manifest: Manifest, records: Records) -> pd.DataFrame:
     rows = []
     for keys, record in _attempts(manifest, records):
         row = dict(zip(_KEYS, keys, strict=True), **settings, finished=record.finished)
-        row |= {"suite": manifest.suite_title, "source": record.source}
+        row |= {"suite": manifest.suite_title or None, "source": record.source}
         row |= json.loads(record.machine) | {"code.arb": manifest.harness}
         for entry in (policies[keys[0]], problems[keys[1]], *manifest.metrics):
             row = {f"version.{name}": version for name, version in entry.versions.items()} | row

@@ -92,7 +92,7 @@ def test_exports_hold_the_librarys_frames(cli):
             assert cli(f"export --table {table} --output out/t.{suffix}").status == 0
         assert cli(f"export --table {table}").out == Path("out/t.csv").read_text()
         for found in (
-            pd.read_csv("out/t.csv", float_precision="round_trip"),
+            pd.read_csv("out/t.csv", engine="pyarrow", dtype={"finished": str}),
             pd.DataFrame(json.loads(Path("out/t.json").read_text())),
             pd.read_parquet("out/t.parquet"),
         ):

@@ -30,7 +30,9 @@ def test_names_that_cannot_be_used(cli, name, cause):
     assert list(Path().rglob("*")) == [Path("here")]
 
 
-def test_from_the_wheel_to_a_leaderboard_row_in_a_fresh_environment():
+def test_from_the_wheel_to_a_leaderboard_row_in_a_fresh_environment(monkeypatch):
+    # Only the modules that are imported get compiled, and only once.
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
     programs = Path("venv", "Scripts" if os.name == "nt" else "bin").absolute()
 
     def run(command, *more, status=0):
@@ -51,13 +53,13 @@ def test_from_the_wheel_to_a_leaderboard_row_in_a_fresh_environment():
 
     subprocess.run([sys.executable, "-m", "venv", "venv"], check=True)
     run("pip wheel --no-deps --wheel-dir dist", ROOT)
-    run("pip install", *Path("dist").glob("*.whl"))
+    run("pip install --no-compile", *Path("dist").glob("*.whl"))
     assert len(list(Path("venv").rglob("arb*/py.typed"))) == 4
     assert "needs the extra [cluster]" in run("arb bench --scheduler 127.0.0.1:0", status=2)
 
     for command in ("my-rank", "my-peak --kind problem", "my-hits --kind metric"):
         run(f"arb new {command}")
-    run("pip install -e my-rank[test] -e my-peak -e my-hits", ROOT / "plugins/example")
+    run("pip install --no-compile -e my-rank[test] -e my-peak -e my-hits", ROOT / "plugins/example")
     assert "3 passed" in run("pytest my-rank my-peak my-hits")
     assert "0 failed" in run("arb check thompson-rank")
 

@@ -9,14 +9,13 @@ import numpy as np
 import pytest
 
 import arb
+from arb.api.bench import prepare
 from arb.api.figures import Choices, figure, frame_from
 from arb.api.views import View, first_screen
-from arb.registry.plugins import Catalogue
-from arb.registry.suites import load_suite
 from arb.render import tables, terminal
 
-STANDARD = load_suite("standard", Catalogue())
-POLICIES = [spec.rpartition("as=")[2] for spec in STANDARD.baselines]
+STANDARD = prepare([], None, {"suite": "standard", "baselines": True})[0].manifest
+POLICIES = [policy.name for policy in STANDARD.policies]
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +26,7 @@ def results(invented):
     for problem in STANDARD.problems:
         luck = rng.uniform(0.9, 1.1, (20, 1))
         for place, policy in enumerate(POLICIES):
-            regrets[problem, policy] = luck * 0.1 * 1.3 ** max(place, 1) / np.sqrt(budgets)
+            regrets[problem.name, policy] = luck * 0.1 * 1.3 ** max(place, 1) / np.sqrt(budgets)
     return invented(regrets, budgets.tolist())
 
 

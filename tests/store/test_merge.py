@@ -51,7 +51,8 @@ def test_merging_refuses_two_results_for_one_run_but_not_a_retry(cli, plugin, mo
 
 def test_what_counts_as_rounding():
     def record(*curve):
-        return Record("budget", 10, 1.0, {"regret": 0.25}, json.dumps({"regret": curve}))
+        columns = {"budget": [10, 16][: len(curve)], "regret": curve}
+        return Record("budget", 10, 1.0, {"regret": 0.25}, json.dumps(columns))
 
     one = record(float("nan"), 0.25)
     assert agree(one, replace(record(float("nan"), 0.25 + 5.6e-17), seconds=2.0))
