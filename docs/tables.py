@@ -125,7 +125,9 @@ def standard_savings() -> str:
         "Regret over passive-kernel's": geometric_mean(ratios.T),
         "at the worst checkpoint": ratios.max(axis=1),
     }
-    return markdown({name: with_mean(x.sort_index()).map(number) for name, x in columns.items()})
+    rows = pd.DataFrame({name: with_mean(x.sort_index()) for name, x in columns.items()})
+    rows.loc["all but `piecewise`"] = geometric_mean(rows.drop(["**all**", "`piecewise`"]))
+    return markdown({name: x.map(number) for name, x in rows.items()})
 
 
 def labels_at_the_stop() -> str:

@@ -1,14 +1,11 @@
-"""The figures in docs/pool-rank.md.
+"""The times in docs/pool-rank.md: one batch beside Badge's, and large pools.
 
-python benchmarks/scripts/pool_rank.py quality STORE    # savings and AUC, from a stored benchmark
-python benchmarks/scripts/pool_rank.py runs STORE       # the seconds of its runs
-python benchmarks/scripts/pool_rank.py speed            # one batch, and large pools
+    OMP_NUM_THREADS=1 python benchmarks/scripts/pool_rank.py
 
-Set OMP_NUM_THREADS=1 for the last, whose times are CPU seconds.
+They are CPU seconds.
 """
 
 import resource
-import sys
 import time
 
 import numpy as np
@@ -21,20 +18,6 @@ from arb.simulation.encoding import encode
 TABLES = (
     "bank-marketing credit-default htru2 online-shoppers polish-bankruptcy spambase thyroid wilt"
 )
-
-
-def quality(store):
-    results = arb.load(store)
-    savings = results.efficiency()
-    print(savings.round(2).to_string(), results.overall().round(3).to_string(), sep="\n\n")
-    curves = results.curves.query("budget >= 100")
-    means = curves.pivot_table("auc", "problem", "policy")
-    means.loc["mean"] = means.mean()
-    print("\nMean AUC from 100 labels on", means.round(4).T.to_string(), sep="\n")
-
-
-def runs(store):
-    print(arb.load(store).runs.pivot_table("seconds", "problem", "policy", "median").round(2))
 
 
 def seconds(action):
@@ -64,7 +47,7 @@ def batch(spec, features, labels, known, count):
     return seconds(lambda: policy.ask(count, candidates))
 
 
-def speed():
+def main():
     badge = "skactiveml:strategy=Badge"
     specs = {
         "pool-rank": "pool-rank",
@@ -91,4 +74,4 @@ def speed():
 
 
 if __name__ == "__main__":
-    {"quality": quality, "runs": runs, "speed": speed}[sys.argv[1]](*sys.argv[2:])
+    main()
