@@ -41,7 +41,7 @@ def test_the_first_screen_marks_the_named_policy_and_says_how_it_did(results):
     prose = " ".join(text.split())
     assert f"uniform ranks {rank} of {len(POLICIES)} overall" in prose and "none of 13" in prose
     assert f"It needs {saving:.1f} times fewer labels than passive-kernel" in prose
-    assert lines[-1].endswith("arb leaderboard")
+    assert lines[-2].endswith("arb leaderboard") and lines[-1].startswith("Experiment")
 
 
 def test_a_named_policy_shows_however_many_beat_it(invented):
