@@ -144,3 +144,17 @@ def test_the_nearest_full_grid():
         for dim, cells in [(1, 7), (2, 100), (3, 100), (3, 1000), (9, 100)]
     ]
     assert sizes == [7, 100, 125, 1000, 512]
+
+
+@pytest.mark.parametrize("count", [3, 7, 30, 1000])
+def test_rounding_does_not_choose_between_means_that_mirror_each_other(count):
+    for positives in range(min(count, 30)):
+        for first, second in [(positives, count - positives), (count - positives, positives)]:
+            streams = Streams(cells=2)
+            query = streams.query(np.zeros((2, 1)), 0, np.full(3, count))
+            streams.add(query, arb.Labels(np.array([first, second, second])))
+            streams.bound(exploration=0.1, log_cells=1, delta=0.05)
+            assert not streams.p_lags
+            assert streams.nearly_widest(growth=0).tolist() == [True, False, False]
+            streams.keep(np.array([True, False]))
+            assert not streams.p_lags

@@ -9,6 +9,9 @@ import arb
 _COLUMNS = ("positives", "counts", "means", "lower", "widths")
 _MANY_STREAMS = 1024  # with fewer, finding the equal ones costs more than it saves
 _SPAN_PER_VALUE = 8  # whole numbers more spread out than this are too slow to tally
+# Equally many labels with means m and 1 - m give equal widths. Rounding, which differs between
+# processors, must not decide which of the two is wider.
+_ROUNDING = 1e-13
 
 
 class Streams:
@@ -34,7 +37,7 @@ class Streams:
     @property
     def p_lags(self) -> bool:
         """Whether p's interval is wider than every cell's."""
-        return bool(self.widths[-1] > self.widest)
+        return bool(self.widths[-1] > self.widest + _ROUNDING)
 
     def query(self, centres: arb.Array, side: float, counts: arb.Array) -> arb.Query:
         """Labels inside the active cells (at their centres, if `side` is 0) and for p."""
@@ -88,9 +91,9 @@ class Streams:
 
     def nearly_widest(self, growth: float) -> arb.Array:
         """The streams that are wider than the widest cell will be after its next batch."""
-        widest = self.widths[:-1].argmax()
-        wanted: arb.Array = self.widths * math.sqrt(1 + growth) > self.widths[widest]
-        wanted[widest] = True
+        widest = self.widest
+        wanted: arb.Array = self.widths * math.sqrt(1 + growth) > widest + _ROUNDING
+        wanted[(self.widths >= widest - _ROUNDING).argmax()] = True  # the first of equals
         return wanted
 
     def batch_for_cells(self, wanted: arb.Array, growth: float) -> arb.Array:
