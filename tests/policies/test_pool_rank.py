@@ -91,6 +91,13 @@ def test_equal_rows_tie_wherever_they_stand():
     assert len(set(scores)) == 7
 
 
+def test_rounding_does_not_choose_between_equal_columns():
+    x, y, _ = pool(lambda a, b, *_: a + b, columns=12)
+    for known in (50, 100, 200):
+        used = told(np.hstack([x, x]), y, known).posterior.kernel.used
+        assert list(used[1::2]) == list(used[::2] + 12)
+
+
 def test_a_table_too_wide_for_curves_is_still_learnt():
     x, y, _ = pool(lambda a, *_: 4 * a, rows=500, columns=160)
     policy = told(x, y, 200)

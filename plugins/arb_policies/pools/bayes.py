@@ -93,7 +93,9 @@ class Kernel:
         effects += (additive.contrasts @ found.weights[additive.group == _CONTRASTS]) ** 2
         effects **= _EFFECT_POWER
 
-        self.used = np.argsort(-effects * variances, kind="stable")[:_KERNEL_COLUMNS]
+        # Columns that are equal in the sample tie. Single precision keeps rounding from choosing.
+        importances = (effects * variances).astype(np.float32)
+        self.used = np.argsort(-importances, kind="stable")[:_KERNEL_COLUMNS]
         total = effects[self.used] @ variances[self.used] + 1e-12
         scales = np.sqrt(effects[self.used] / total) / _BANDWIDTH
         self.slopes = additive.columns.slopes[0][:, self.used] * scales
