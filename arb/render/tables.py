@@ -12,7 +12,7 @@ from arb.render.terminal import new_table, plain
 from arb.render.text import cell, for_latex, for_markdown, wrapped
 
 _WORDS = ("problem", "policy", "rival", "note", "promise")
-_NAME_WIDTH = 28
+_NAME_WIDTH = 26
 _MATRIX_NAME_WIDTH, _MATRIX_HEADING_WIDTH = 22, 11
 _LATEX_ROWS = 40  # as many as fit a page
 
