@@ -25,6 +25,7 @@ _PIECES_PER_MASS, _MAX_PIECES = 32, 8  # a heavy block of tied cells needs sever
 _LOG2_MULTIPLIER = -20.0  # where its bisection starts
 _LOG2_STEPS = 10 / 2 ** np.arange(8)  # they cover 2^-40 to 1, to within 6%
 _AT_ONCE = 2**16  # entries of the arrays for one group of thresholds, which then stay in cache
+_ROUNDING = 1e-9  # values this close are equal, so that the processor does not choose between them
 
 
 class Certificate(NamedTuple):
@@ -73,7 +74,7 @@ def certificate(
     for _ in range(_MAX_ROUNDS):
         before = best.max() if slacks else np.inf
         for gaps, slack in _gaps(cells, thresholds, target, shares, p_range):
-            chosen[gaps < best] = len(slacks)
+            chosen[gaps < best - _ROUNDING] = len(slacks)
             best = np.minimum(best, gaps).clip(1e-30)
             slacks.append(slack)
         piece_weights = (best / best.max()) ** _FOCUS
@@ -111,7 +112,8 @@ def _excess(cells: Cells, t: Array, target: float, shares: Array) -> tuple[Array
     left_out = _hinge(above, cells.masses * cells.oscillations)
     left_out -= target * (1 - t) * (cells.masses * cells.means)
     # Any multiplier keeps the bound true. This one suits the cut at which the means cross t.
-    at_crossing = left_out - above * (_likeliest(cells.means, cells) >= t[:, 0])[:, None]
+    is_taken = _likeliest(cells.means, cells) >= t[:, 0] - _ROUNDING
+    at_crossing = left_out - above * is_taken[:, None]
     multiplier = _multiplier(at_crossing, cells)[:, None, None]
     penalty = multiplier * cells.costs
     left_out -= penalty
@@ -163,13 +165,14 @@ def _range_of_p(cells: Cells) -> tuple[float, float]:
 
 def _likeliest(values: Array, cells: Cells) -> Array:
     """The values at each cell's cheapest knots."""
-    return np.asarray(np.mean(values, axis=-2, where=cells.costs == cells.costs.min(axis=0)))
+    is_cheapest = cells.costs <= cells.costs.min(axis=0) + _ROUNDING
+    return np.asarray(np.mean(values, axis=-2, where=is_cheapest))
 
 
 def _level_below(taken: Array, cells: Cells) -> Array:
     """For each mass taken from the top, about the eta at which the best ranking would cut."""
     means = _likeliest(cells.means, cells)
-    order = np.argsort(-means)
+    order = np.argsort(-(means / _ROUNDING).round(), kind="stable")
     return np.interp(taken, cells.masses[order].cumsum() - cells.masses[order] / 2, means[order])
 
 

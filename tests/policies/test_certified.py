@@ -87,3 +87,15 @@ def test_the_stages_share_delta():
         stages.add(policy.stage)
         policy.tell(query, arb.Labels(rng.binomial(query.counts, 0.2 + 0.6 * query.points[:, 0])))
     assert len(stages) > 3 and 0.16 < sum(np.exp(-stage.allowance) for stage in stages) <= 0.2
+
+
+def test_rounding_does_not_move_the_blame():
+    rng, counts = np.random.default_rng(0), np.full(32, 40)
+    for _ in range(10):
+        positives = rng.binomial(counts, 0.5)
+        means, costs = costs_of_means(positives, counts, bets_for(np.full(32, 0.5), counts), 3)
+        exact, rounded = (
+            arb.certificate(positives, 1, 0.02, means, costs + noise, 3, target=0.1)
+            for noise in (0, rng.normal(0, 1e-15, costs.shape))
+        )
+        assert rounded.blame == pytest.approx(exact.blame)
