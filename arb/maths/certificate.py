@@ -143,12 +143,12 @@ def _multiplier(gains: Array, cells: Cells) -> Array:
     """For each row of gains, about the Lagrange multiplier at which the allowance is just spent."""
     log2, size = np.full(len(gains), _LOG2_MULTIPLIER), len(cells.masses)
     # With this, a maximum finds the first of the best knots, several times quicker than argmax.
-    countdown = np.arange(len(cells.costs), 0, -1, np.min_scalar_type(len(cells.costs)))[:, None]
+    countdown = np.arange(len(cells.costs), 0, -1, dtype=np.min_scalar_type(len(cells.costs)))
     for step in _LOG2_STEPS:
         net = gains - 2 ** log2[:, None, None] * cells.costs
         # The cost at each cell's best knot. Where knots tie, the first counts.
         is_best = net == net.max(axis=1, keepdims=True)
-        knots = len(cells.costs) - (is_best * countdown).max(axis=1).astype(int)
+        knots = len(cells.costs) - (is_best * countdown[:, None]).max(axis=1).astype(int)
         spent = cells.costs.take(knots * size + np.arange(size)).sum(axis=1)
         log2 += np.where(spent > cells.allowance, step, -step)
     return np.asarray(2 ** (log2 + step))  # too high loosens the bound a little, and too low a lot

@@ -103,7 +103,7 @@ def _chances(log_evidence: arb.Array, lengths: arb.Array) -> arb.Array:
 
 def _likeliest_ways(log_weights: arb.Array) -> arb.Array:
     """Viterbi's algorithm: for each edge, the log weight of the best way to reach it."""
-    best = log_weights[0].copy()
+    best: arb.Array = log_weights[0].copy()
     best[0] = 0
     for start in range(1, len(best) - 1):
         np.maximum(best, log_weights[start] + best[start], out=best)
