@@ -53,8 +53,9 @@ def is_gone(process):
 def test_killing_the_driver_loses_nothing_and_leaves_nobody(cli, bench, same_results):
     rng = random.Random(0)
     for attempt in range(int(os.environ.get("ARB_KILLS", 3))):  # each takes some seconds
-        before = stored()
-        command = f"{SMALL} --runs {before // 2 + 30}"
+        before, polite = stored(), attempt == 1
+        # Ctrl-C must come while runs remain, or there is nothing to say about them.
+        command = f"{SMALL} --runs {before // 2 + (2000 if polite else 30)}"
         driver = psutil.Popen(
             [*ARB, *command.split()], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
         )
@@ -64,7 +65,7 @@ def test_killing_the_driver_loses_nothing_and_leaves_nobody(cli, bench, same_res
         else:  # while the workers start
             wait_until(driver.children)
             time.sleep(rng.uniform(0, 0.8))
-        workers, polite = driver.children(recursive=True), attempt == 1
+        workers = driver.children(recursive=True)
         driver.send_signal(signal.SIGINT if polite else signal.SIGKILL)
         err = driver.communicate()[1]
         if polite:
