@@ -54,6 +54,7 @@ def opened(path: Path | None, *, write: bool) -> Iterator[sqlite3.Connection]:
             db.backup(stack.enter_context(contextlib.closing(copy)))
             db = copy
         db.create_function("crc32", 1, zlib.crc32)
+        db.create_function("repr", 1, repr)
         with transaction(db, "IMMEDIATE" if write else "DEFERRED"):
             _bring_up_to_date(db)
         if write:
@@ -103,6 +104,6 @@ def _keep_checksums(db: sqlite3.Connection) -> None:
 def _crc(table: str, row: str) -> str:
     """SQL for the CRC of a row."""
     cells = " || ',' || ".join(f"quote({row}.{column})" for column in TABLES[table].split())
-    # How a real number is written differs between versions of SQLite, so count nanoseconds.
-    cells = cells.replace(f"{row}.seconds", f"CAST({row}.seconds * 1e9 AS INTEGER)")
+    # How a real number is written differs between versions of SQLite, so Python writes it.
+    cells = cells.replace(f"{row}.seconds", f"repr({row}.seconds)")
     return f"crc32(CAST({cells} AS BLOB))"

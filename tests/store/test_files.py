@@ -152,6 +152,7 @@ def test_a_flipped_bit_is_refused_or_changes_nothing(sound):
         "DELETE FROM members WHERE run = 2",
         "DELETE FROM benchmarks WHERE rowid = 2",
         "UPDATE results SET seconds = 2 * seconds",
+        "UPDATE results SET seconds = seconds + 1e-15",
         "UPDATE problems SET facts = replace(facts, '0.5', '0.6')",
         "UPDATE dependencies SET dependencies = '{}'",
         "DROP TABLE checksums",
