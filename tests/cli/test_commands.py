@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import pandas as pd
+import pyarrow.csv
 import pytest
 
 import arb
@@ -86,13 +87,16 @@ def test_exports_hold_the_librarys_frames(cli):
     )
     results = arb.load()
     assert {"policy.cells", "problem.dim", "auc-gap", "seconds"} <= set(results.runs)
+    dates_as_text = pyarrow.csv.ConvertOptions(
+        column_types={"finished": pyarrow.string()}, strings_can_be_null=True
+    )
     for table in ("runs", "curves", "provenance"):
         expected = getattr(results, table).dropna(axis=1)
         for suffix in ("csv", "json", "parquet"):
             assert cli(f"export --table {table} --output out/t.{suffix}").status == 0
         assert cli(f"export --table {table}").out == Path("out/t.csv").read_text()
         for found in (
-            pd.read_csv("out/t.csv", engine="pyarrow", dtype={"finished": str}),
+            pyarrow.csv.read_csv("out/t.csv", convert_options=dates_as_text).to_pandas(),
             pd.DataFrame(json.loads(Path("out/t.json").read_text())),
             pd.read_parquet("out/t.parquet"),
         ):
