@@ -2,12 +2,13 @@
 
 import gzip
 import io
-import math
+import sys
 import zipfile
 import zlib
+from functools import partial
 from pathlib import Path, PurePosixPath
 
-import charset_normalizer
+import chardet
 
 from arb.errors import InputError
 from arb.reading.names import listed
@@ -21,8 +22,8 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError)
 
 # Left to choose among all encodings, the detector takes Western text for Czech or Japanese.
 _ENCODINGS = [
-    *("utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"),
-    *("cp1252", "latin_1"),
+    *("ascii", "utf-8", "utf-8-sig", "cp1252", "latin-1"),
+    *("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
 ]
 
 
@@ -55,24 +56,15 @@ def is_spreadsheet(data: bytes) -> bool:
 
 def decoded(data: bytes, encoding: str | None) -> tuple[str, str]:
     """The text, and the name of its encoding."""
-    if encoding:
-        try:
-            return data.decode(encoding), encoding
-        except (LookupError, UnicodeError) as error:
-            raise InputError(f"encoding={encoding} does not fit: {error}") from None
-    # No threshold: letters that come out wrong in a column of names need not stop the reading.
-    matches = charset_normalizer.from_bytes(
-        data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
-    )
-    best = max(matches, key=_merit)  # among equals, the library's own choice
-    return str(best), best.encoding
-
-
-def _merit(match: charset_normalizer.CharsetMatch) -> tuple[bool, bool]:
-    """The library judges prose. A table has lines and few NULs, and is not UTF-8 by chance."""
-    text = str(match)
-    is_lines = ("\n" in text or "\r" in text) and text.count("\0", 0, 1000) < len(text[:1000]) / 5
-    return is_lines, match.encoding == "utf_8"
+    # The only accent may be in the last row, so all the bytes are looked at.
+    detect = partial(chardet.detect, max_bytes=sys.maxsize, include_encodings=_ENCODINGS)
+    name = encoding or detect(data)["encoding"]
+    if name is None:
+        raise InputError("it does not look like text; if it is, give encoding=")
+    try:
+        return data.decode(name), name
+    except (LookupError, UnicodeError) as error:
+        raise InputError(f"encoding={name} does not fit: {error}") from None
 
 
 def _is_archive(data: bytes) -> bool:

@@ -37,7 +37,7 @@ def read_cells(source: Source, options: Options, wanted: Wanted) -> Cells:
         return _read_parquet(data, wanted)
 
     text, encoding = files.decoded(data, options.encoding)
-    guessed = None if options.encoding or text.isascii() or "utf" in encoding else encoding
+    guessed = None if options.encoding or text.isascii() or "utf" in encoding.lower() else encoding
     del data  # a large file is held twice at most
     data = text.replace(_BYTE_ORDER_MARK, "").encode(errors="replace")
     del text

@@ -180,7 +180,7 @@ def test_other_classes_are_negative_aloud():
         (b"PK\x03\x04 and no more", "cannot be unpacked"),
         (b"PAR1 and no more", "Parquet file cannot be read"),
         (b"\xd0\xcf\x11\xe0 and no more", "spreadsheet cannot be read"),
-        (bytes(range(256)) * 9, "no column"),
+        (bytes(range(256)) * 9, "does not look like text"),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else type(value).__name__,
 )

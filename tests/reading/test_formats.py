@@ -20,6 +20,12 @@ def test_unicode_is_never_taken_for_something_else(read, word, encoding):
     assert found["b"].tolist() == [word, "z"] and not found.attrs["notes"]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_an_accent_far_down_a_file_is_read(read, encoding):
+    content = "city,n\n" + "Paris,1\n" * 50_000 + "Orléans,2\n"
+    assert read(content.encode(encoding))["city"].iloc[-1] == "Orléans"
+
+
 def test_a_guessed_encoding_is_named(read):
     content = "city,n\nКиїв,1\nЛьвів,2\n".encode("cp1251")  # noqa: RUF001
     assert "if its letters look wrong, give encoding=" in read(content).attrs["notes"][0]
