@@ -19,7 +19,7 @@ from arb.errors import InputError
 from arb.reading.cells import Cells
 from arb.reading.columns import Typist
 from arb.reading.labels import Positive
-from arb.reading.names import Wanted, made_unique
+from arb.reading.names import Wanted, holds, listed, made_unique
 from arb.reading.options import Options
 from arb.reading.sources import Source, read_cells
 from arb.reading.values import as_typed
@@ -68,7 +68,10 @@ def changes_in(
     revert: bool,
 ) -> Changes:
     """Any fault refuses the whole file. Call it within `naming`."""
-    start, cells = ledger.start, read_returned(source, ledger, options)
+    start, ids = ledger.start, Ids(table.ids, [batch.rows for batch in ledger.batches])
+    cells = read_returned(source, ledger, options)
+    # Whatever it looks like, and even if it was sorted above the header, it may hold a label.
+    cells.take_back(start.id, ids.may_name_a_row)
     typist = Typist(cells, replace(options, missing=tuple(start.missing)))
     known = Vocabulary(frozenset(start.positives), frozenset(ledger.negatives()), start.threshold)
     reading = read_returned_labels(
@@ -78,7 +81,6 @@ def changes_in(
 
     is_answered = reading.labels != UNANSWERED
     typed_ids = as_typed(cells.column(start.id)).fillna("")
-    ids = Ids(table.ids, [batch.rows for batch in ledger.batches])
     resemblance = Resemblance(cells.frame, table)
     rows = ids.join(typed_ids[is_answered], typed_ids[~is_answered], resemblance.matches)
     resemblance.check(typed_ids[is_answered], rows)
@@ -119,10 +121,12 @@ def changes_in(
     if unasked := int(ledger.is_unseen[changed["row"]].sum()):
         notes.append(
             f"{unasked:,} of these rows had not been asked for; "
-            "they teach the ranking, and are no evidence for its AUC"
+            "such rows teach the ranking, and are no evidence for its AUC"
         )
     if not len(given):
-        notes.append(f"its column {start.label!r} has no labels; was it saved?")
+        added = [name for name in cells.header if not holds([*start.columns, start.label], [name])]
+        guess = f"if they are in {listed(added)}, move them there" if added else "was it saved?"
+        notes.append(f"its column {start.label!r} has no labels; {guess}")
     entry = Answers(
         source=name_of(source),
         digest=whole,

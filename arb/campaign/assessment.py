@@ -67,8 +67,8 @@ def cautions(ledger: Ledger) -> list[str]:
         negatives, positives = ledger.evidence_by_class()
         return [
             *notes,
-            f"the AUC needs {_FEWEST_OF_A_CLASS} reserved rows of each class, and so far "
-            f"{positives:,} are positive and {negatives:,} negative",
+            f"the AUC needs {_FEWEST_OF_A_CLASS} reserved rows of each class, and so far has "
+            f"{positives:,} positive and {negatives:,} negative",
         ]
     if blank := _left_blank(ledger):
         notes.append(

@@ -51,6 +51,9 @@ class Ids:
         self.by_number = np.argsort(numbers)
         self.numbers = numbers[self.by_number]
 
+    def may_name_a_row(self, text: str) -> bool:
+        return bool(len(self._candidates(text, is_intact=np.zeros(len(self.texts), bool))))
+
     def join(
         self, returned: pd.Series, others: pd.Series, matches: Callable[[int, Array], Array]
     ) -> Array:
@@ -110,8 +113,9 @@ class Ids:
             )
         return (
             f"row {number} has the id {text[:40]!r}, which a spreadsheet could have made of any of "
-            f"{listed([self.texts[row] for row in rows[:5]], most=4)}; write the right id with an "
-            "apostrophe before it, and hand out batches as .xlsx, which keeps ids as they are"
+            f"{listed([self.texts[row] for row in rows[:5]], most=4)}; keep the batch's other "
+            "columns, which tell such rows apart, or in a text editor write the right id with an "
+            "apostrophe before it"
         )
 
 

@@ -15,12 +15,16 @@ from arb.campaign.table import Table, as_text, free_name
 from arb.campaign.vocabulary import SKIP
 from arb.errors import InputError
 from arb.maths.arrays import Array
-from arb.reading.labels import YES
+from arb.reading.labels import YES, class_name
 from arb.reading.names import plain
 from arb.reading.options import Options
 from arb.reading.values import TEXT, as_typed
 from arb.render import campaign as sheets
 from arb.render import files
+
+_PAIRS = [
+    set(pair.split()) for pair in ("1 0", "1 -1", "true false", "t f", "yes no", "y n", "+ -")
+]
 
 
 def score_names(ledger: Ledger) -> list[str]:
@@ -40,11 +44,11 @@ def notes_on_ranking(ledger: Ledger) -> list[str]:
 
 
 def spelled_labels(ledger: Ledger) -> Array:
-    """Each row's label, or "". Where Yes, y and 1 were mixed, the commonest stands for all."""
+    """Each row's label, or "". Where Yes, y and 1 were mixed, one word stands for all."""
     spelled = np.where(ledger.is_skipped, SKIP, ledger.written)
     if _takes_answers(ledger):
-        for label in (NEGATIVE, POSITIVE):
-            spelled[ledger.labels == label] = _usual(ledger, label)
+        for label, word in _usual_words(ledger).items():
+            spelled[ledger.labels == label] = word
     return spelled
 
 
@@ -52,7 +56,7 @@ def choices(ledger: Ledger) -> list[str]:
     """What a labeller may pick from, once the words for both classes are known."""
     if not _takes_answers(ledger):
         return [*ledger.start.positives, *ledger.negatives(), SKIP] if ledger.negatives() else []
-    usual = [_usual(ledger, POSITIVE), _usual(ledger, NEGATIVE)]
+    usual = list(_usual_words(ledger).values())
     return [*(usual if all(usual) else ["yes", "no"]), SKIP]
 
 
@@ -115,6 +119,7 @@ class Output:
             return
         try:
             cells = read_returned(self.path, self.ledger, Options())
+            cells.take_back(header[0], bool)  # any row with an id may hold a label
             ids, labels = (cells.column(name) for name in (header[0], self.ledger.start.label))
         except InputError:
             raise self._refusal("exists, and is not one of this campaign's") from None
@@ -158,6 +163,8 @@ def _logged(ledger: Ledger) -> set[tuple[str, str]]:
         for answer in zip(one.ids, one.labels, one.written, strict=True)
     ]
     if _takes_answers(ledger):
+        for label in (NEGATIVE, POSITIVE):
+            spellings[label].add(_as_digit(ledger, label))
         for _, label, written in answers:
             spellings[label].add(written)
     return {
@@ -171,6 +178,19 @@ def _takes_answers(ledger: Ledger) -> bool:
     return {*ledger.start.positives, *ledger.start.negatives} >= YES
 
 
-def _usual(ledger: Ledger, label: int) -> str:
+def _usual_words(ledger: Ledger) -> dict[int, str]:
+    """The commonest word for each class, or 1 and 0 if those are no pair, as TRUE and n are not."""
+    words = {label: _commonest(ledger, label) for label in (POSITIVE, NEGATIVE)}
+    if all(words.values()) and set(map(class_name, words.values())) not in _PAIRS:
+        return {label: _as_digit(ledger, label) for label in words}
+    return words
+
+
+def _as_digit(ledger: Ledger, label: int) -> str:
+    """1 is yes, which is the negative class if the user said that no is positive."""
+    return str(int((label == POSITIVE) == ("1" in ledger.start.positives)))
+
+
+def _commonest(ledger: Ledger, label: int) -> str:
     counts = Counter(ledger.written[ledger.labels == label])
     return str(max(sorted(counts), key=counts.__getitem__, default=""))

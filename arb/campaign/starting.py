@@ -1,5 +1,6 @@
 """From a user's table to a new campaign."""
 
+import difflib
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,7 +22,7 @@ from arb.maths.arrays import Array
 from arb.reading.cells import Cells
 from arb.reading.columns import Typist
 from arb.reading.labels import Positive
-from arb.reading.names import Wanted, holds, pick
+from arb.reading.names import Wanted, holds, pick, plain
 from arb.reading.options import Options
 from arb.reading.sources import Source, naming, read_cells
 from arb.reading.values import as_typed
@@ -32,6 +33,7 @@ from arb.simulation.leaks import leak_warnings
 from arb.simulation.seeds import stream
 
 _FEWEST_FOR_LEAKS = 30  # labels of each class; with fewer, an honest column may seem to leak
+_ALIKE = 0.75  # by difflib's ratio, which is that of "spma" to "spam"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -145,6 +147,7 @@ def _read(source: Source, roles: Roles, options: Options) -> Material:
         cells.column(roles.label) if has_label else pd.Series("", frame.index, name=roles.label)
     )
     if not has_label:
+        _check_spelling(roles, cells.header)
         typist.notes.append(
             f"it has no column {roles.label!r}, so every row starts without a label"
         )
@@ -167,6 +170,16 @@ def _read(source: Source, roles: Roles, options: Options) -> Material:
             f"it was read as {cells.guessed_encoding}; if letters look wrong, give --encoding"
         )
     return Material(str(labels.name), {str(ids.name): ids, **others}, values, reading, notes)
+
+
+def _check_spelling(roles: Roles, header: list[str]) -> None:
+    """After a typo in its name, the column of labels would be learnt from as a feature."""
+    others = {plain(name): name for name in header if not holds(roles.names(), [name])}
+    if alike := difflib.get_close_matches(plain(roles.label), others, n=1, cutoff=_ALIKE):
+        raise InputError(
+            f"it has no column {roles.label!r}; did you mean {others[alike[0]]!r}? "
+            f"If not, add an empty column {roles.label!r}, or choose a name less like it"
+        )
 
 
 def _ids(cells: Cells, roles: Roles, notes: list[str]) -> pd.Series:

@@ -23,6 +23,7 @@ SKIP = "skip"
 # How programs write an empty cell. A person's ? or - may mean more, so it is asked about.
 _BLANKS = frozenset({"", "na", "n/a", "nan", "null", "<na>"})
 _ALIKE = 0.6  # by difflib's ratio; "bda" is 0.67 like "bad", and "ham" 0.57 like "spam"
+_MOST_NAMED = 6  # unknown labels, in one complaint
 
 
 @dataclass(frozen=True)
@@ -126,8 +127,9 @@ def _read_words(
     if unknown:
         suspects = [word for word in unknown if _may_mean_positive(word, vocabulary, counts)]
         if vocabulary.negatives or suspects or len(unknown) > most_new:
-            word = min(suspects or unknown, key=counts.__getitem__)
-            raise _unknown_label(values.at(values.first(words == word)), word, vocabulary)
+            # Where a first word for negative may still be learnt, only the suspects are at fault.
+            faults = unknown if vocabulary.negatives else suspects or unknown
+            raise _unknown_labels(values, words, sorted(faults, key=counts.__getitem__), vocabulary)
         vocabulary = replace(vocabulary, negatives=frozenset(unknown))
         notes.append(f"from here on, a negative label is {listed(unknown)}")
     meanings = vocabulary.meanings()
@@ -174,12 +176,23 @@ def _check_minus_signs(values: Values, words: Array, in_use: set[str]) -> None:
             )
 
 
-def _unknown_label(where: str, word: str, vocabulary: Vocabulary) -> InputError:
-    if vocabulary.meanings().keys() >= YES | NO:
-        known = "1, 0, yes, no"
-    else:
-        known = listed([*sorted(vocabulary.positives), *sorted(vocabulary.negatives)])
+def _unknown_labels(
+    values: Values, words: Array, unknown: list[str], vocabulary: Vocabulary
+) -> InputError:
+    """It names several, so that one edit of the file can mend them all."""
+    takes_answers = vocabulary.meanings().keys() >= YES | NO
+    own = [*sorted(vocabulary.positives), *sorted(vocabulary.negatives)]
+    first, *others = (values.at(values.first(words == word)) for word in unknown[:_MOST_NAMED])
+    others += [f"{len(unknown) - _MOST_NAMED:,} more"] if unknown[_MOST_NAMED:] else []
+    complaint = f"the label {first} is not known" + (
+        f" (nor {', '.join(others)})" if others else ""
+    )
+    known = "1, 0, yes, no" if takes_answers else listed(own)
+    complaint += f"; write {known} or {SKIP}, or leave it blank"
+    alike = difflib.get_close_matches(unknown[0], [*own, SKIP], n=1, cutoff=_ALIKE)
+    if alike and takes_answers:  # to offer --negative here would invite a yes to be taken for a no
+        return InputError(f"{complaint}; did you mean {alike[0]!r}?")
     return InputError(
-        f"the label {where} is not known; write {known} or {SKIP}, or leave it blank; "
-        f"if {word[:40]!r} is a word for negative, list such words with --negative A+B"
+        f"{complaint}; if {unknown[0][:40]!r} is a word for negative, and no typo, "
+        "list such words with --negative A+B"
     )

@@ -20,7 +20,7 @@ _MOST_CORRECTIONS = 20  # are printed; the log has them all
 
 File = Annotated[str, typer.Option("--campaign", metavar="PATH", help="The campaign's file.")]
 Policy = Annotated[str | None, option("SPEC", "Use this policy instead, this once.", "--policy")]
-Negative = Annotated[str | None, option("A+B", "Labels that count as negative.")]
+Negative = Annotated[str | None, option("A+B", "Words that count as negative, from now on.")]
 Output = Annotated[str, option("FILE", "A .csv or .xlsx file to write.", "--output")]
 
 
@@ -192,9 +192,10 @@ def _notes() -> Iterator[None]:
 
     with warnings.catch_warnings(record=True) as caught, prints_to_stderr():
         warnings.simplefilter("always", UserWarning)
-        yield
+        with table.advising_flags():
+            yield
     for note in dict.fromkeys(str(warning.message) for warning in caught):
-        say(note)
+        say(table.with_flags(note))
 
 
 def _print(line: str) -> None:

@@ -46,13 +46,15 @@ def worth(
     settings = {"budget": budget, "runs": runs, "seed": seed, "jobs": jobs, "plugins": plugins}
     reading = table.table_options(context.params)
     try:
-        found = assess(file, label, policy, cost, reading, settings, say)
+        with table.advising_flags():
+            found = assess(file, label, policy, cost, reading, settings, say)
     except RunsFailed as error:
         say(str(error), "failed")
         raise typer.Exit(1) from None
     if style == "json":
         print(json.dumps(found, indent=2, allow_nan=False))
     else:
+        found["warnings"] = list(map(table.with_flags, found["warnings"]))
         terminal.show(screen.for_terminal(found))
         if found["next"]:  # printed apart, so that it is never wrapped and can be copied
             print(f"\n    {printable(found['next'])}")

@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from arb.maths.arrays import Array
-from arb.reading.layout import TOP_ROWS, Layout
+from arb.reading.layout import ABOVE_LEFT_OUT, TOP_ROWS, Layout, Row
 from arb.reading.names import made_unique, place_of, plain
 from arb.reading.numerals import marks_shown
 from arb.reading.options import Mark
@@ -38,9 +38,20 @@ class Cells:
     categories: set[str] = field(default_factory=set)  # columns that the file declares as such
     separator: str | None = None
     guessed_encoding: str | None = None  # unless it is Unicode, which leaves no doubt
+    set_aside: list[Row] = field(default_factory=list)  # taken for a title, units or totals
 
     def column(self, name: str) -> pd.Series:
         return self.frame.iloc[:, place_of(name, self.header)]
+
+    def take_back(self, name: str, is_data: Callable[[str], bool]) -> None:
+        """Restore the rows that were set aside, where the cell in this column shows a mistake."""
+        place = place_of(name, self.header)
+        rows = {number: cells for number, cells in self.set_aside if is_data(cells[place])}
+        if rows:
+            restored = pd.DataFrame([*rows.values()], [*rows], self.frame.columns, dtype=TEXT)
+            self.frame = pd.concat([self.frame, restored]).sort_index().rename_axis("row")
+            self.dropped = {why: sorted({*was} - {*rows}) for why, was in self.dropped.items()}
+            self.notes = [note for note in self.notes if not note.endswith(ABOVE_LEFT_OUT)]
 
     def as_typed(self) -> pd.DataFrame:
         """Every cell as text, without the spaces around it. An empty cell is ``""``."""
@@ -89,9 +100,16 @@ def from_columns(columns: Sequence[Any], numbers: Array, layout: Layout) -> Cell
     kept = ~_rows_equal_to(columns, [""] * len(columns), len(numbers))
     if layout.header:  # files that were joined repeat it
         kept &= ~_rows_equal_to(columns, header, len(numbers))
-    dropped = {"as the columns' units": layout.units}
+    dropped = {"as the columns' units": [row.number for row in layout.units]}
+    set_aside = [
+        Row(number, [cells[place] if place < len(cells) else "" for place in places])
+        for number, cells in [*layout.above, *layout.units]
+    ]
     for reason, positions in _foot(columns, np.flatnonzero(kept)).items():
         dropped[reason], kept[positions] = numbers[positions].tolist(), False
+        set_aside += [
+            Row(int(numbers[at]), [column[at].as_py() for column in columns]) for at in positions
+        ]
 
     header = [
         " ".join(name.split()) or (f"column {place + 1}" if place else ROW_NAMES)
@@ -100,7 +118,8 @@ def from_columns(columns: Sequence[Any], numbers: Array, layout: Layout) -> Cell
     arrays = map(TEXT.__from_arrow__, columns)  # type: ignore[attr-defined]
     frame = pd.DataFrame(dict(zip(made_unique(header), arrays, strict=True)), copy=False)
     frame = frame.reindex(range(len(numbers))).set_axis(pd.Index(numbers, name="row"))
-    return Cells(frame if kept.all() else frame[kept], header, list(layout.notes), dropped, places)
+    frame = frame if kept.all() else frame[kept]
+    return Cells(frame, header, list(layout.notes), dropped, places, set_aside=set_aside)
 
 
 def _rows_equal_to(columns: Sequence[Any], cells: list[str], count: int) -> Array:

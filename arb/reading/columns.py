@@ -155,7 +155,7 @@ class Typist:
                 values,
                 words,
                 kind,
-                f" (pool and read_table also take categories={in_spec(values.name)})",
+                f" (or, except in the problem table, categories={in_spec(values.name)})",
             )
         self.notes.append(
             f"{values.name!r} was not read as {kind}s, since {others:,} of its cells are not, "

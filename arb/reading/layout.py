@@ -14,6 +14,7 @@ from arb.reading.numerals import is_numeral
 from arb.reading.values import DASHES, NUMBER_GAPS
 
 TOP_ROWS = 200  # lines in which the header is looked for
+ABOVE_LEFT_OUT = "the rows above it were left out"
 
 _RUN = 3  # rows in a row that look like data, which lines of a title seldom do
 _YEARS = range(1900, 2101)
@@ -89,7 +90,8 @@ class Layout:
     header: list[str] | None
     body: list[Row]  # those of the top rows that lie below the header
     pattern: Pattern
-    units: list[int] = field(default_factory=list)  # the number of a row of units, if there is one
+    above: list[Row] = field(default_factory=list)  # the header
+    units: list[Row] = field(default_factory=list)  # one row at most
     notes: list[str] = field(default_factory=list)
 
     def names(self) -> list[str]:
@@ -121,10 +123,10 @@ def find_layout(top: Sequence[Row], names: Sequence[str], header: bool | None) -
 
     notes, body = [], list(top[place + 1 :])
     if any(fits[:place]):
-        notes.append(f"the header is row {top[place].number}, and the rows above it were left out")
+        notes.append(f"the header is row {top[place].number}, and {ABOVE_LEFT_OUT}")
     pattern = Pattern.of(body) if body else pattern
-    units = [body.pop(0).number] if _starts_with_units(body, pattern) else []
-    return Layout(top[place].cells, body, pattern, units, notes)
+    units = [body.pop(0)] if _starts_with_units(body, pattern) else []
+    return Layout(top[place].cells, body, pattern, list(top[:place]), units, notes)
 
 
 def _first_with_values(rows: Sequence[Row], pattern: Pattern) -> int:

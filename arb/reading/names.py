@@ -46,6 +46,8 @@ def place_of(name: str, header: Sequence[str]) -> int:
 
 
 def _nearest(name: str, header: Sequence[str]) -> str:
+    if holds(header, several := [piece.strip() for piece in name.split(",")]):
+        return f"join several names with a plus: {'+'.join(several)}"
     written = {plain(column): column for column in header}
     # A spec splits a name at a comma or a plus, so that only a piece of it arrives here.
     pieces = [column for column in header if name in map(str.strip, re.split("[,+]", column))]

@@ -92,7 +92,7 @@ def test_fits_need_not_share_a_scale(start, fill, lines):
 def test_rows_that_nobody_asked_for_are_no_evidence(start, fill):
     campaign = start()
     campaign.add(fill(pd.DataFrame({"id": range(1, 301)})))
-    with pytest.warns(UserWarning, match="so far 0 are positive"):
+    with pytest.warns(UserWarning, match="so far has 0 positive"):
         assert campaign.status()["auc"] is None
 
 

@@ -55,6 +55,7 @@ def test_a_mangled_file_gives_the_labels_of_a_clean_one(start, fill, truth):
         ("id,y\n1,1\n2,0\n1,no\n", "'1' at row 2, but 'no' at row 4"),
         ("id,y\n1,1\n2,maybe\n", "'maybe' at row 3 is not known"),
         ("id,y\n1,1\n2,?\n", r"'\?' at row 3 is not known"),
+        ("id,y\n1,yse\n2,0\n3,nope\n", r"'yse' at row 2 .*nor 'nope' at row 4.*mean 'yes'\?$"),
         ("id,y\n1,1\n2,2\n", "'2' at row 3 is not known"),
         ("id,y\n1,0\n2,-1\n", "'-1' at row 3 could mean no, or not known"),
         ("id,y\n1,1\n2,-\n", "'-' at row 3 could mean no"),
@@ -75,6 +76,56 @@ def test_ids_beside_the_wrong_cells_are_refused(start, rows, fill, add_text, fau
     else:
         batch = fill(start(rows[::-1], campaign="other").next(20))
     refused(campaign, add_text, batch.to_csv(index=False), "row 2 .* the cells of another row")
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+@pytest.mark.parametrize("header_at", [0, 1, 4, 7])
+@pytest.mark.parametrize("first", ["yes", "skip"])
+def test_no_label_is_taken_for_a_title_units_or_totals(with_ids, suffix, header_at, first):
+    ids = [*(f"K{number}" for number in range(6)), "sum"]
+    campaign = with_ids(*ids)
+    lines = [*zip(ids, [first, 0, 1, 0, 1, 0, 1], strict=True)]
+    lines.insert(header_at, ("id", "y"))  # as after a sort that took the header along
+    sheet = pd.DataFrame(lines)
+    (sheet.to_csv if suffix == "csv" else sheet.to_excel)(f"b.{suffix}", header=False, index=False)
+    with pytest.raises(arb.InputError, match="holds labels"):
+        campaign.next(7, f"b.{suffix}")
+    assert campaign.add(f"b.{suffix}")["pending"] == 0
+    log = campaign.export(log=True)
+    assert log["id"].tolist() == ids and log["label"].tolist() == [first, *"010101"]
+
+
+def test_a_row_of_totals_is_still_left_out(with_ids, add_text):
+    campaign = with_ids("a", "b", "c")
+    with pytest.warns(UserWarning, match="row 5: left out as totals"):
+        assert add_text(campaign, "id,y\na,1\nb,0\nc,1\nTotal,2\n")["labelled"] == 3
+
+
+def test_labels_in_a_column_of_the_labellers_own_are_pointed_to(start, add_text):
+    with pytest.warns(UserWarning, match="has no labels; if they are in 'answer'"):
+        add_text(start(), "id,y,answer\n1,,1\n2,,0\n")
+
+
+@pytest.mark.parametrize(
+    ("options", "typed", "exported"),
+    [
+        ({}, ["TRUE", "TRUE", "y", "n"], "1 1 1 0"),
+        ({"positive": "no"}, ["TRUE", "TRUE", "y", "n"], "1 1 1 0"),
+        ({}, ["yes", "yes", "1", "no"], "yes yes yes no"),
+    ],
+)
+def test_mixed_labels_go_out_as_one_pair_of_words(start, options, typed, exported):
+    campaign = start(**options)
+    campaign.add(pd.DataFrame({"id": [1, 2, 3, 4], "y": typed}))
+    for _ in range(2):  # the second time it replaces its own file
+        assert campaign.export("labels.csv")["y"].tolist() == exported.split()
+
+
+def test_a_mistyped_name_does_not_make_the_labels_a_feature(rows, truth):
+    table = rows.assign(bought=truth)
+    with pytest.raises(arb.InputError, match="no column 'bougth'; did you mean 'bought'"):
+        arb.Campaign.start(table, "bougth")
+    assert arb.Campaign.start(table, "bought2", ignore="bought").status()["labelled"] == 0
 
 
 def test_a_mended_cell_does_not_matter(start, fill):
@@ -257,3 +308,11 @@ def test_a_measurement_is_corrected_within_its_class(start, add_text, labels_of)
     add_text(campaign, "id;y\n1;36,5\n2;1\n")
     assert add_text(campaign, "id,y\n1,36.50\n2,2\n")["unchanged"] == 1
     assert labels_of(campaign) == {"1": "36.5", "2": "2"}
+
+
+@pytest.mark.parametrize("command", ["worth", "campaign start"])
+def test_advice_names_flags_and_leaves_the_users_text_alone(cli, command):
+    Path("t.csv").write_text("a,b,y\n1,2,0\n3,4,1\n5 missing=x,6,1\n7,8,0\n")
+    complaint = cli(f"{command} t.csv --label y").err
+    assert "'5 missing=x' at row 4" in complaint and "give --missing " in complaint
+    assert "with a plus: a+b" in cli(f"{command} t.csv --label y --ignore a,b").err
