@@ -111,9 +111,9 @@ class Typist:
 
     def _numbers_or_codes(self, text: pd.Series, numbers: Array) -> pd.Series:
         """Digits that would not survive as a number, such as 007 or a long id, stay as typed."""
-        present = ~np.isnan(numbers)
-        filled = numbers[present]
-        if (filled == np.floor(filled)).all():
+        if not (numbers > np.floor(numbers)).any():
+            present = ~np.isnan(numbers)
+            filled = numbers[present]
             is_long = (np.abs(filled) >= _EXACT_WHOLE).any()
             is_padded = text[text.str.len().gt(1).fillna(False)].str.startswith("0").any()
             is_id = text.name == ROW_NAMES and len(np.unique(filled)) == len(numbers)

@@ -1,6 +1,6 @@
 """What `arb.read_table` costs beside `pandas.read_csv`, on tables of Home Credit's shape.
 
-Run it as ``python benchmarks/scripts/tables.py``. It takes about five minutes and 8 GB of memory,
+Run it as ``python benchmarks/scripts/tables.py``. It takes about six minutes and 8 GB of memory,
 and writes 2 GB to a temporary folder. The argument ``quick`` leaves out the tenfold table.
 Each reading has a process of its own. Time is CPU time, and memory is the rise of the peak.
 """
@@ -13,9 +13,11 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import median_low
 from typing import NamedTuple
 
 ROWS = 307_511
+REPEATS = 5  # of which the median counts, since single readings differ by a fifth
 WORDS = ["Cash loans", "Revolving loans", "Stone, brick", "Higher education", "Married", None]
 
 
@@ -82,7 +84,8 @@ def measure(reader: str, path: str, **options: str) -> Cost:
 
 
 def compare(title: str, path: str, **options: str) -> Cost:
-    ours, theirs = measure("arb", path), measure("pandas", path, **options)
+    pairs = [(measure("arb", path), measure("pandas", path, **options)) for _ in range(REPEATS)]
+    ours, theirs = (median_low(costs) for costs in zip(*pairs, strict=True))
     print(
         f"{title}, {Path(path).stat().st_size / 1e6:.0f} MB: {ours}; read_csv {theirs}; "
         f"ratios {ours.seconds / theirs.seconds:.1f} and {ours.megabytes / theirs.megabytes:.1f}"
