@@ -10,7 +10,7 @@ import json
 import tempfile
 import warnings
 from pathlib import Path
-from typing import Literal, get_args, get_origin
+from typing import Literal, get_args, get_origin, get_type_hints, is_typeddict
 
 import numpy as np
 import pandas as pd
@@ -24,6 +24,7 @@ import arb_problems
 from arb.cli.commands import app
 
 NUMBERS, SURFACE = (Path(__file__).with_name(f"{name}.json") for name in ("numbers", "surface"))
+PRACTICE = "a campaign, and worth"
 
 POLICIES = [
     *("smooth-rank", "continuous-smooth-rank", "certified-rank", "adaptive-rank", "active-rank"),
@@ -55,6 +56,7 @@ POOLS = [
     *("bank-marketing", "credit-default", "htru2", "online-shoppers", "polish-bankruptcy"),
     *("spambase", "thyroid", "wilt"),
 ]
+CAMPAIGN_FRAMES = ["next", "status", "history", "rank", "export"]
 LIBRARIES = ["python", "arb-bench", "numpy", "scipy", "scikit-learn"]
 METRICS = ["auc-gap", "tpr-gap", "discordance"]
 
@@ -64,6 +66,18 @@ def table():
     a, b = rng.normal(size=600), rng.integers(12, size=600)
     label = rng.random(600) < 0.1 + 0.4 * (a > 0.3) + 0.03 * b
     return pd.DataFrame({"a": a, "b": b, "c": a + rng.normal(size=600), "TARGET": label})
+
+
+def mixed_table():
+    """A column of every type, with gaps, rare levels and equal rows."""
+    rng, rows = np.random.default_rng(1), table()
+    rows["b"] = rows["b"].mask(rng.random(600) < 0.1)
+    rows["flag"] = rng.random(600) < 0.3
+    rows["town"] = pd.Series(rng.choice(["Ayr", "Ely", "Rye"], 600)).mask(rng.random(600) < 0.1)
+    rows["street"] = [f"s{number}" for number in rng.geometric(0.02, 600)]
+    hours = pd.Series(rng.integers(9000, size=600)).mask(rng.random(600) < 0.1)
+    rows["day"] = pd.Timestamp("2020-01-01") + pd.to_timedelta(hours, unit="h")
+    return pd.concat([rows, rows[:40]], ignore_index=True).assign(id=range(640))
 
 
 def home_credit():
@@ -103,6 +117,9 @@ def cases():
         found[policy] = lambda policy=policy: bench(policy, "pool:name=wilt", budget=25)
     for pool in (f"pool:name={name}" for name in POOLS):
         found[pool] = lambda pool=pool: bench("pool-random", pool, budget=16)
+    found["pool of every type"] = lambda: bench(
+        "pool-rank", arb.spec("pool", data=mixed_table(), label="TARGET"), budget=40
+    )
     found["metrics"] = lambda: bench("uniform:cells=8", "bumps", metrics=METRICS, **options)
     return found
 
@@ -113,6 +130,37 @@ def numbers(results):
     columns = curves.drop(columns=["seed", "run", "budget"])
     return {"status": results.runs["status"].tolist()} | {
         name: [float(f"{value:.12g}") for value in columns[name]] for name in columns
+    }
+
+
+def campaign(path):
+    """A campaign after two rounds, and what its second `add` gave."""
+    rows = mixed_table()
+    started = arb.Campaign.start(
+        rows.drop(columns="TARGET"), "y", id="id", campaign=path, holdout=0.4, seed=3
+    )
+    for _ in range(2):
+        batch = started.next(60)
+        added = started.add(batch.assign(y=rows["TARGET"][batch["id"]].to_numpy()))
+    return started, added
+
+
+def worth():
+    return arb.worth(table(), "TARGET", runs=5, budget=16, cost=1, seed=3, jobs=1)
+
+
+def practice_numbers():
+    """What a seed gives outside a benchmark."""
+    started, found = campaign("numbers.sqlite")[0], worth()
+    ranked = started.rank().sort_values("id")
+    return {
+        "rows": started.export(log=True)["id"].astype(int).tolist(),
+        "scores": ranked["score"][::16].tolist(),
+        "estimates": started.history()[["auc", "low", "high", "overall"]]
+        .to_numpy()
+        .ravel()
+        .tolist(),
+        "worth": [found["saving"], found["all_labels"]["auc"], *found["auc"][0].values()],
     }
 
 
@@ -152,6 +200,9 @@ def _arguments(path, function):
             yield f"{path} takes {argument.name} in place {place}"
         elif argument.kind is argument.KEYWORD_ONLY:
             yield f"{path} takes {argument.name} by keyword"
+        elif argument.kind is argument.VAR_KEYWORD:
+            for keywords in filter(is_typeddict, get_args(argument.annotation)):
+                yield from (f"{path} takes {name} by keyword" for name in get_type_hints(keywords))
     named = [a for a in arguments if a.kind not in (a.VAR_POSITIONAL, a.VAR_KEYWORD)]
     yield f"{path} needs {[a.name for a in named if a.default is a.empty]}"
 
@@ -160,7 +211,7 @@ def _flags(command=None, path="arb"):
     command = command or typer.main.get_command(app)
     yield path
     for parameter in command.params:
-        for flag in parameter.opts:
+        for flag in [*parameter.opts, *parameter.secondary_opts]:
             yield f"{path} {flag}"
             for choice in _choices(parameter.type_descriptor.annotation):
                 yield f"{path} {flag} {choice}"
@@ -201,6 +252,20 @@ def _columns():
         "history": arb.history("pinned.sqlite"),
         "check": arb.testing.check("regret", debug=True),
     }
+    pooled = bench(["pool-top", "pool-random"], "pool:name=wilt", budget=10, runs=2)
+    frames |= {f"{name} on pools": getattr(pooled, name) for name in ("runs", "curves")}
+    frames |= {f"{name} on pools": getattr(pooled, name)() for name in views}
+    (started, added), found = campaign("columns.sqlite"), worth()
+    frames |= {f"a campaign's {name}": getattr(started, name)() for name in CAMPAIGN_FRAMES}
+    frames |= {
+        "a campaign's add": added,
+        "a campaign's log": started.export(log=True),
+        "worth": found,
+        "worth's auc": found["auc"][0],
+        "worth's all_labels": found["all_labels"],
+        "worth's cost": found["cost"],
+        "read_table's attrs": arb.read_table(table(), label="a", threshold=0).attrs,
+    }
     for name, frame in frames.items():
         for column in frame:
             # Which other libraries a run imports is up to the libraries.
@@ -212,6 +277,7 @@ def main():
     warnings.simplefilter("ignore")
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         recorded = {name: numbers(case()) for name, case in cases().items()}
+        recorded[PRACTICE] = practice_numbers()
         facts = surface()
     lines = (f"{json.dumps(name)}: {json.dumps(values)}" for name, values in recorded.items())
     NUMBERS.write_text("{\n" + ",\n".join(lines) + "\n}\n")

@@ -9,6 +9,7 @@ import pytest
 
 pins = SimpleNamespace(**runpy.run_path(str(Path(__file__).with_name("pins.py"))))
 RECORDED = json.loads(pins.NUMBERS.read_text())
+PRACTICE = RECORDED.pop(pins.PRACTICE)
 
 
 @pytest.mark.parametrize("case", RECORDED)
@@ -19,5 +20,13 @@ def test_a_seed_gives_its_recorded_numbers(case):
         assert found[column] == pytest.approx(values, rel=0, abs=1e-9, nan_ok=True), column
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_campaign_and_worth_give_their_recorded_numbers():
+    found = pins.practice_numbers()
+    for name, values in PRACTICE.items():
+        assert found[name] == pytest.approx(values, rel=0, abs=1e-9), name
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
 def test_nothing_public_is_lost():
     assert set(json.loads(pins.SURFACE.read_text())) - set(pins.surface()) == set()
