@@ -1,9 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 ASV := $(BIN)/asv
-COMMITS ?= ALL
+RELEASES := cca611f 4bb4df9
+COMMITS ?= HEAD $(RELEASES) --no-walk
 BASE ?= HEAD~1
-BENCH ?= .
+BENCH ?= Kernels|FullStore|\.SmoothRank|PoolRank
+ASV_FLAGS ?=
 SUITES ?=
 
 .PHONY: demo test lint docs archive tables smoke dashboard regressions
@@ -31,17 +33,19 @@ archive: .venv/.dev
 tables: .venv/.dev
 	$(BIN)/python docs/tables.py
 
-smoke: .venv/.asv
-	ARB_ONE_RUN=1 OPENBLAS_NUM_THREADS=1 $(ASV) run --environment existing --quick --dry-run --show-stderr
+smoke: .venv/.user .venv/.asv
+	$(BIN)/python .ci/dashboards.py $(RELEASES)
 
 # A benchmark that fails at some commit shows on the site, and must not hold it back.
 dashboard: .venv/.asv
-	$(ASV) run --skip-existing --bench '$(BENCH)' '$(COMMITS)'; status=$$?; $(ASV) publish && exit $$status
+	$(ASV) run $(ASV_FLAGS) --skip-existing --bench '$(BENCH)' '$(COMMITS)'; status=$$?; $(ASV) publish && exit $$status
 
 regressions: .venv/.asv
-	$(ASV) continuous --factor 1.5 --interleave-rounds --bench '$(BENCH)' '$(BASE)' HEAD
+	$(ASV) continuous $(ASV_FLAGS) --factor 1.5 --interleave-rounds --bench '$(BENCH)' '$(BASE)' HEAD
 
-.venv/.asv: .venv/.dev
+# asv builds an environment of its own for arb, so this one needs nothing else.
+.venv/.asv: | $(BIN)/python
+	$(BIN)/python -m pip install --quiet 'asv>=0.6.6'
 	$(ASV) machine --yes
 	touch $@
 

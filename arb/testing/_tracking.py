@@ -8,7 +8,7 @@ import itertools
 import os
 import re
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -35,7 +35,7 @@ def benchmarks(spec: str, problems: Sequence[str] = PROBLEMS, *, name: str | Non
     """A class for asv to find, named after the policy and its parameters unless given a `name`.
 
     A pool policy is tracked on three of the shipped pools, unless told. Where the policy or a
-    problem is absent or unsupported, the benchmark is skipped.
+    problem is absent, is unsupported or lacks its extra, the benchmark is skipped.
     """
     on_pools = _is_for_pools(spec)
     if on_pools and problems is PROBLEMS:
@@ -128,17 +128,26 @@ def _geometric_mean(measure: Any) -> float:
     return float(np.exp(logs.mean()))
 
 
-def _policy_on(spec: str, problem: str) -> Any:
+@contextlib.contextmanager
+def _skipping_if_unavailable() -> Iterator[None]:
     """asv takes a NotImplementedError as a skip."""
     try:
+        yield
+    except arb.InputError as error:
+        # The releases tell a missing extra from a wrong parameter by these words alone.
+        if isinstance(error, _UNAVAILABLE) or "needs the extra [" in str(error):
+            raise NotImplementedError(str(error)) from None
+        raise
+
+
+def _policy_on(spec: str, problem: str) -> Any:
+    with _skipping_if_unavailable():
         built = arb.problem(problem)
         if hasattr(built, "rows"):
             return arb.policy(spec, _some_pool_task())
         facts = {name: getattr(built, name) for name in ("dim", "smoothness", "holder_constant")}
         task = arb.Task(**facts, threshold=getattr(built, "threshold", None), budget=_BUDGET)
         return arb.policy(spec, task)
-    except _UNAVAILABLE as error:
-        raise NotImplementedError(str(error)) from None
 
 
 def _some_pool_task() -> "arb.PoolTask":
@@ -146,13 +155,13 @@ def _some_pool_task() -> "arb.PoolTask":
 
 
 def _is_for_pools(spec: str) -> bool | None:
-    """None for a policy that is absent from this commit."""
+    """None for a policy that is absent from this commit, or lacks its extra."""
     for dim in range(1, 7):
-        with contextlib.suppress(_UNAVAILABLE):
+        with contextlib.suppress(NotImplementedError), _skipping_if_unavailable():
             arb.policy(spec, arb.Task(dim=dim, budget=_BUDGET))
             return False
     if hasattr(arb, "PoolTask"):
-        with contextlib.suppress(_UNAVAILABLE):
+        with contextlib.suppress(NotImplementedError), _skipping_if_unavailable():
             arb.policy(spec, _some_pool_task())
             return True
     return None

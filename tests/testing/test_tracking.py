@@ -1,5 +1,6 @@
 import json
 import runpy
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -79,6 +80,17 @@ def test_nan_fails_and_only_absence_skips():
         setup("later-problem")
     with pytest.raises(arb.InputError):
         setup("sine:height=9")
+
+
+def test_a_policy_whose_extra_is_missing_skips_itself(monkeypatch):
+    for name in ("skactiveml", "skactiveml.pool"):
+        monkeypatch.setitem(sys.modules, name, None)
+    module = runpy.run_path(str(ROOT / "benchmarks/policies.py"))
+    with pytest.raises(NotImplementedError, match=r"extra \[skactiveml\]"):
+        module["Skactiveml"].track_one_minus_auc.setup("pool:name=wilt")
+    with pytest.raises(NotImplementedError):
+        module["Skactiveml"].time_run.setup()
+    module["PoolRank"].time_run.setup()
 
 
 def test_arb_new_writes_the_set_up(cli):
