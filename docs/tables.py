@@ -60,7 +60,7 @@ def overall_savings(overall: pd.DataFrame) -> pd.DataFrame:
     return overall.filter(like="saving").rename(columns=lambda x: x.removeprefix("saving_"))
 
 
-def leaderboard(suite: str) -> str:
+def leaderboard(suite: str, more: dict[str, pd.Series]) -> str:
     rows = archived(suite).overall().set_index("policy").rename_axis("Policy")
     return markdown(
         {
@@ -70,15 +70,21 @@ def leaderboard(suite: str) -> str:
             ),
             "Saving": overall_savings(rows).apply(saving_text, axis=1),
         }
+        | {name: values.reindex(rows.index) for name, values in more.items()}
     )
 
 
+def mean_auc() -> pd.DataFrame:
+    """By table and policy, over the checkpoints that the score counts."""
+    return archived("pools").curves.query("budget >= 100").pivot_table("auc", "problem", "policy")
+
+
 def pools() -> str:
-    return leaderboard("pools")
+    return leaderboard("pools", {"Mean AUC": mean_auc().mean().map("{:.3f}".format)})
 
 
 def standard() -> str:
-    return leaderboard("standard")
+    return leaderboard("standard", {})
 
 
 def pools_by_table() -> str:
@@ -86,7 +92,7 @@ def pools_by_table() -> str:
     overall = overall_savings(results.overall().set_index("policy")).reset_index()
     savings = pd.concat([results.efficiency(), overall.assign(problem="**all**")])
     savings = savings.set_index(["policy", "problem"]).rename_axis(["policy", "Table"])
-    auc = results.curves.query("budget >= 100").pivot_table("auc", "problem", "policy")
+    auc = mean_auc()
     auc.loc["**all**"] = auc.mean()
     auc = auc.rename_axis("Table").map("{:.3f}".format)
     return markdown(

@@ -19,6 +19,13 @@ PAGES = {
     path.name: path.read_text("utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
 }
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.S | re.M)
+UNSHOWN = re.compile(r"^<!-- tests run: (.*) -->$", re.M)
+SCRIPTS = {
+    code.split()[1]: code
+    for text in PAGES.values()
+    for _, code in BLOCK.findall(text)
+    if re.match(r"# \w+\.py\n", code)
+}
 # What differs between machines: times, and the padding and rules that follow their width.
 UNSTEADY = re.compile(r"[\d.]+ m?s\b|─+")
 
@@ -31,11 +38,12 @@ def words(text):
 def test_a_page_runs_and_prints_what_it_says(page, cli, capfd, monkeypatch):
     """A block that starts with a file's name is saved. A text block is the output before it.
 
-    In the output, a line of three dots stands for lines that are left out.
+    In the output, a line of three dots stands for lines that are left out. A comment
+    "tests run:" holds a command that stands in for the reader, and may use any page's script.
     """
     script, printed = types.ModuleType("__main__"), None
     monkeypatch.setitem(sys.modules, "__main__", script)
-    for language, code in BLOCK.findall(PAGES[page]):
+    for language, code in BLOCK.findall(UNSHOWN.sub(r"```sh\n\1\n```", PAGES[page])):
         if name := re.match(r"# (\w+\.(?:py|toml|csv))\n", code):
             Path(name[1]).write_text(code[name.end() :] if name[1].endswith("csv") else code)
         elif language == "python":
@@ -46,6 +54,10 @@ def test_a_page_runs_and_prints_what_it_says(page, cli, capfd, monkeypatch):
             printed = ""
             for line in code.replace("\\\n", "").splitlines():
                 program, *arguments = shlex.split(line, comments=True)
+                if program == "python":
+                    monkeypatch.setattr(sys, "argv", arguments)
+                    exec(SCRIPTS[arguments[0]], {})
+                    continue
                 done = cli("", *arguments)
                 assert (program, done.status) == ("arb", 0), f"{line}\n{done.err}"
                 printed += done.err + done.out
@@ -89,8 +101,16 @@ def test_every_built_in_has_a_row_in_a_table_of_the_docs():
             assert re.search(rf"`{name.partition('@')[0]}[`:]", first_cells), f"the {kind} {name}"
 
 
-def test_the_readme_and_the_site_list_every_page_and_their_links_hold():
-    for page in set(PAGES) - {"README.md", "index.md"}:
-        assert f"](docs/{page})" in PAGES["README.md"], page
+def test_the_readme_and_the_site_list_every_page_once_in_the_same_groups():
+    sections = PAGES["README.md"].partition("\n## Manual\n")[2].split("\n### ")[1:]
+    in_readme = {text.split()[0]: re.findall(r"\]\(docs/(.*?)\.md\)", text) for text in sections}
+    trees = re.findall(r":caption: (\w+)\n(.*?)```", PAGES["index.md"], re.S)
+    assert in_readme == {caption: names.split() for caption, names in trees}
+    assert list(in_readme) == ["Tutorials", "Guides", "Methods", "Reference"]
+    listed = [f"{name}.md" for names in in_readme.values() for name in names]
+    assert sorted(listed) == sorted(set(PAGES) - {"README.md", "index.md"})
+
+
+def test_the_readmes_links_hold():
     for target in re.findall(r"\]\((?!http)([^)#]+)", PAGES["README.md"]):
         assert (ROOT / target).exists(), target
