@@ -4,11 +4,12 @@ from .api.build import policy as policy
 from .api.build import problem as problem
 from .api.campaign import Campaign as Campaign
 from .api.figures import plot as plot
-from .api.reporting import report as report
+from .api.figures import report as report
 from .api.results import Results as Results
 from .api.stores import history as history
 from .api.stores import load as load
 from .api.stores import merge as merge
+from .api.stores import verify as verify
 from .api.worth import worth as worth
 from .contracts.data import Labels as Labels
 from .contracts.data import Outcome as Outcome

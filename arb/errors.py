@@ -8,6 +8,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from arb.advice import Message
+
 _MOST_LISTED = 30
 _EXTRAS = {"skactiveml": "skactiveml"}  # by the library that each installs
 
@@ -29,6 +31,10 @@ class UnavailableError(InputError):
 
 class BrokenPluginError(InputError):
     """A plugin that is needed, or that may be, did not load."""
+
+
+class RunsFailed(RuntimeError):
+    """No verdict is drawn from the runs that happened to finish."""
 
 
 def as_path(given: str | os.PathLike[str]) -> Path:
@@ -81,7 +87,7 @@ def summary(error: BaseException) -> str:
     """An exception on one line."""
     text = " ".join(str(error).split())
     if isinstance(error, InputError | ContractError):
-        return text
+        return str(error) if isinstance(str(error), Message) else text
     return f"{type(error).__name__}: {text}" if text else type(error).__name__
 
 

@@ -10,10 +10,11 @@ from arb.analysis.curves import Curves, by_series
 from arb.analysis.efficiency import Savings
 from arb.analysis.leaderboard import Snapshot
 from arb.analysis.overall import overall, scored_budgets
-from arb.contracts.kinds import LEARNER
+from arb.contracts.goals import GOALS
 from arb.contracts.records import FINISHED, Benchmark, Entry
-from arb.errors import InputError, unknown
+from arb.errors import InputError, RunsFailed, unknown
 from arb.maths.arrays import Array
+from arb.words import counted
 
 
 class Analysis:
@@ -67,6 +68,11 @@ class Analysis:
         diagnostics = [name for name in self.curves.columns if name.startswith("diag.")]
         return [*(metric.name for metric in self.manifest.metrics), *diagnostics]
 
+    def demand_success(self) -> None:
+        if len(failures := self.failures):
+            count, first = counted(len(failures), "run"), failures["error"].iloc[0]
+            raise RunsFailed(f"{count} failed; the first: {first}")
+
     def policy(self, name: str) -> Entry:
         return _named("policy", name, self.manifest.policies)
 
@@ -74,13 +80,16 @@ class Analysis:
         return _named("problem", name, self.manifest.problems)
 
     def metric(self, name: str | None) -> Entry:
-        if name == "regret" and self.manifest.on_pools:
-            raise InputError("a pool has no regret, since eta is unknown there; use auc")
-        return _named("metric", name or self.manifest.kind.primary, self.manifest.metrics)
+        goal, metrics = self.manifest.goal, self.manifest.metrics
+        if name in GOALS and all(name not in (one.name, one.spec) for one in metrics):
+            raise InputError(
+                f"these results on {self.manifest.kind.place} have no {name}; use {goal.metric}"
+            )
+        return _named("metric", name or goal.metric, metrics)
 
     def loss(self, value: Array | float) -> Array:
         """The primary metric as a loss, which is regret or 1 - AUC; and a loss back again."""
-        return np.asarray(1 - value if self.manifest.on_pools else value)
+        return np.asarray(self.manifest.goal.loss(np.asarray(value)))
 
     @cached_property
     def losses(self) -> dict[tuple[str, str], Curves]:
@@ -89,9 +98,8 @@ class Analysis:
         return {key: Curves(budgets, self.loss(values)) for key, (budgets, values) in found.items()}
 
     def snapshot(self, metric: str | None, budget: int | None) -> Snapshot:
-        settings = self.manifest.settings
-        at = budget or settings.budget
-        return Snapshot(self._runs_at(at), self.plan, self.metric(metric), settings, at)
+        at = budget or self.manifest.settings.budget
+        return Snapshot(self._runs_at(at), self.plan, self.metric(metric), self.manifest, at)
 
     def scored_budgets(self, budget: int | None) -> Array:
         """The checkpoints that the overall score spans."""
@@ -101,21 +109,34 @@ class Analysis:
 
     def references(self, chosen: str | None) -> dict[str, str]:
         """What each policy's saving is against. A policy whose control did not run is absent."""
-        names, default = [entry.name for entry in self.manifest.policies], self.manifest.kind
+        kind, policies = self.manifest.kind, self.manifest.policies
         if chosen:
-            return dict.fromkeys(names, self.policy(chosen).name)
-        if not self.manifest.on_pools:
-            return dict.fromkeys(names, default.reference) if default.reference in names else {}
-        controls = [e for e in self.manifest.policies if e.spec.split(":")[0] == default.reference]
-        by_learner = {control.params.get(LEARNER): control.name for control in controls}
-        # A policy that has no learner to choose is held against the default one.
+            return {entry.name: self.policy(chosen).name for entry in policies}
+
+        def shared(entry: Entry) -> tuple[object, ...]:
+            return tuple(kind.control_for(entry.params).values())
+
+        controls = [one for one in policies if one.spec.partition(":")[0] == kind.reference]
+        found = {shared(one): one.name for one in controls if shared(one)}
         for control in controls:
-            if control.spec == default.reference:
-                by_learner[None] = control.name
+            if control.spec == kind.reference:  # it also serves a policy with no learner to choose
+                found[()] = control.name
+        return {one.name: found[shared(one)] for one in policies if shared(one) in found}
+
+    def has_its_own_model(self, policy: str, reference: str) -> bool:
+        """Whether its saving against the reference is owed to more than its choice of labels."""
+        one, other = (
+            self.manifest.kind.control_for(self.policy(x).params) for x in (policy, reference)
+        )
+        return one != other
+
+    def median_stops(self) -> dict[tuple[str, str], float]:
+        """By problem and policy, where policies are ranked by their stops and most runs had one."""
+        at = self.snapshot(None, None)
         return {
-            entry.name: by_learner[learner]
-            for entry in self.manifest.policies
-            if (learner := entry.params.get(LEARNER)) in by_learner
+            key: float(runs["labels"].median())
+            for key, runs in at.series.items()
+            if at.by_labels and (runs["status"] == "stopped").mean() > 0.5
         }
 
     def overall(self, budget: int | None, reference: str | None) -> pd.DataFrame:
@@ -147,12 +168,9 @@ class Analysis:
         return self._in_metric_units(frame, target)
 
     def _savings(self, references: dict[str, str], target: float | None, budget: int) -> Savings:
+        method = efficiency.METHODS[self.manifest.goal.saving]
         if target is not None:
             method = efficiency.saving_at(float(self.loss(target)))
-        elif self.manifest.on_pools:
-            method = efficiency.mean_saving
-        else:
-            method = efficiency.final_saving
         return efficiency.savings(self._losses_until(budget), self.plan, references, method)
 
     def _in_metric_units(self, frame: pd.DataFrame, target: float | None) -> pd.DataFrame:
@@ -172,7 +190,7 @@ class Analysis:
 
     def _labels_in_pools(self) -> dict[str, int]:
         """By problem, the fewest labels with which a run ended."""
-        if not self.manifest.on_pools:
+        if not self.manifest.kind.runs_out:
             return {}
         finished = self.runs[self.runs["status"].isin(FINISHED)]
         return {str(k): int(n) for k, n in finished.groupby("problem")["labels"].min().items()}
@@ -200,8 +218,8 @@ class Analysis:
         return then.assign(status=then["status"].where(ended, "budget"), seconds=float("nan"))
 
 
-def _named(kind: str, name: str, entries: list[Entry]) -> Entry:
+def _named(role: str, name: str, entries: list[Entry]) -> Entry:
     known = {entry.spec: entry for entry in entries} | {entry.name: entry for entry in entries}
     if name not in known:
-        raise InputError("in these results, " + unknown(kind, name, known))
+        raise InputError("in these results, " + unknown(role, name, known))
     return known[name]

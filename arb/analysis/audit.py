@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from arb.analysis import statistics
-from arb.contracts.records import Settings
+from arb.contracts.records import Manifest
 
 COLUMNS = [
     *("labels_low", "labels_high", "censored", "labels_per_complexity"),
@@ -18,7 +18,7 @@ SOUND, CENSORED, DOUBTED, BROKEN = range(4)
 VERDICTS = ("kept", "open", "broken")  # from best to worst
 
 
-def summary(runs: pd.DataFrame, settings: Settings) -> dict[str, Any]:
+def summary(runs: pd.DataFrame, manifest: Manifest) -> dict[str, Any]:
     """`runs` are those that finished. One that did not stop counts as stopping later than any."""
     stopped = (runs["status"] == "stopped").to_numpy()
     spent = runs["labels"].to_numpy(float)
@@ -26,44 +26,47 @@ def summary(runs: pd.DataFrame, settings: Settings) -> dict[str, Any]:
     median = np.median(labels) if len(runs) else math.nan
     known = math.isfinite(median)
     per_complexity = labels / np.where(stopped, runs["complexity"].clip(lower=1e-300), 1)
-    low, high = _miss_interval(runs, settings)
+    low, high = _miss_interval(runs, manifest)
     return {
         "labels": median if known else runs["labels"].median(),
         "labels_low": statistics.median_interval(spent)[0],
         "labels_high": statistics.median_interval(labels)[1],
         "censored": int((~stopped).sum()),
         "labels_per_complexity": np.median(per_complexity) if known else math.nan,
-        "miss_rate": misses(runs, settings) / settings.runs,
+        "miss_rate": misses(runs, manifest) / manifest.settings.runs,
         "miss_low": low,
         "miss_high": high,
-        "verdict": verdict(runs, settings),
+        "verdict": verdict(runs, manifest),
         "outside_assumptions": int((runs["within_assumptions"] == 0).sum()),
     }
 
 
-def misses(runs: pd.DataFrame, settings: Settings) -> int:
-    """The runs that stopped with regret above epsilon. On a pool none stops."""
-    stopped = runs[runs["status"] == "stopped"]
-    return int((stopped["regret"] > settings.epsilon).sum()) if len(stopped) else 0
+def misses(runs: pd.DataFrame, manifest: Manifest) -> int:
+    """How many runs stopped short of what they promised."""
+    goal, stopped = manifest.goal, runs[runs["status"] == "stopped"]
+    values = stopped[goal.metric].to_numpy(float)
+    return int(goal.missed(values, manifest.settings).sum()) if goal.missed else 0
 
 
-def verdict(runs: pd.DataFrame, settings: Settings) -> str:
-    if statistics.breaks_promise(misses(runs, settings), settings.runs, settings.delta):
+def verdict(runs: pd.DataFrame, manifest: Manifest) -> str:
+    settings = manifest.settings
+    if statistics.breaks_promise(misses(runs, manifest), settings.runs, settings.delta):
         return "broken"
-    return "kept" if _miss_interval(runs, settings)[1] <= settings.delta else "open"
+    return "kept" if _miss_interval(runs, manifest)[1] <= settings.delta else "open"
 
 
-def tier(runs: pd.DataFrame, settings: Settings) -> int:
-    found = verdict(runs, settings)
+def tier(runs: pd.DataFrame, manifest: Manifest) -> int:
+    found = verdict(runs, manifest)
     if found == "broken":
         return BROKEN
-    if found == "open" and misses(runs, settings):
+    if found == "open" and misses(runs, manifest):
         return DOUBTED
     return SOUND if (runs["status"] == "stopped").all() else CENSORED
 
 
-def _miss_interval(runs: pd.DataFrame, settings: Settings) -> tuple[float, float]:
+def _miss_interval(runs: pd.DataFrame, manifest: Manifest) -> tuple[float, float]:
     """Runs that were cut short, or never finished, might have missed or not."""
-    missed, unknown = misses(runs, settings), settings.runs - (runs["status"] == "stopped").sum()
-    low = statistics.binomial_interval(missed, settings.runs)[0]
-    return low, statistics.binomial_interval(missed + unknown, settings.runs)[1]
+    planned = manifest.settings.runs
+    missed, unknown = misses(runs, manifest), planned - (runs["status"] == "stopped").sum()
+    low = statistics.binomial_interval(missed, planned)[0]
+    return low, statistics.binomial_interval(missed + unknown, planned)[1]

@@ -13,8 +13,8 @@ import pandas as pd
 
 from arb.analysis import statistics
 from arb.analysis.curves import Curves
-from arb.analysis.leaderboard import RESOLUTION
 from arb.analysis.overall import FIRST_SCORED_BUDGET
+from arb.contracts.goals import RESOLUTION
 from arb.maths.arrays import Array
 
 Losses = Mapping[tuple[str, str], Curves]  # by problem and policy
@@ -122,6 +122,9 @@ def mean_saving(ours: Curves, theirs: Curves) -> tuple[Bounds, float]:
 
     each = (final_saving(until(ours, end), until(theirs, end), fewest=1)[0] for end in ends)
     return _geometric_mean(each), math.nan
+
+
+METHODS: dict[str, Method] = {"final": final_saving, "mean": mean_saving}
 
 
 def crossing(curves: Curves, target: Array) -> Bounds:

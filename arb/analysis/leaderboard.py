@@ -9,10 +9,9 @@ import numpy as np
 import pandas as pd
 
 from arb.analysis import audit, statistics
-from arb.contracts.records import Entry, Settings
+from arb.contracts.goals import resolution_of
+from arb.contracts.records import Entry, Manifest, Settings
 from arb.maths.arrays import Array
-
-RESOLUTION = 1e-4  # of the evaluation points: regrets below it are tied
 
 _COLUMNS = [
     *("problem", "policy", "metric", "budget", "rank", "mean", "low", "high", "n"),
@@ -27,8 +26,12 @@ class Snapshot:
     runs: pd.DataFrame
     plan: pd.DataFrame
     metric: Entry
-    settings: Settings
+    manifest: Manifest
     budget: int
+
+    @property
+    def settings(self) -> Settings:
+        return self.manifest.settings
 
     @property
     def by_labels(self) -> bool:
@@ -51,7 +54,7 @@ class Snapshot:
                 continue
             if not self.by_labels:
                 values = runs[self.metric.name].to_numpy(float)
-                values = values.clip(RESOLUTION) if self.metric.spec == "regret" else values
+                values = values.clip(resolution_of(self.metric.spec) or -np.inf)
                 losses[problem][policy] = -values if self.metric.higher_is_better else values
             else:
                 losses[problem][policy] = np.log(runs["labels"].to_numpy(float).clip(1))
@@ -62,7 +65,7 @@ class Snapshot:
         """By problem and policy: what a rank follows before it follows the losses."""
         return {
             problem: {
-                policy: audit.tier(self.series[problem, policy], self.settings)
+                policy: audit.tier(self.series[problem, policy], self.manifest)
                 if self.by_labels
                 else audit.SOUND
                 for policy in policies
@@ -132,6 +135,6 @@ def _summary(runs: pd.DataFrame, at: Snapshot) -> dict[str, Any]:
         "n": len(runs),
         "labels": runs["labels"].median(),
         "stopped": int((runs["status"] == "stopped").sum()),
-        "over_epsilon": audit.misses(runs, at.settings),
+        "over_epsilon": audit.misses(runs, at.manifest),
         "seconds": runs["seconds"].mean(),
-    } | (audit.summary(runs, at.settings) if at.by_labels else {})
+    } | (audit.summary(runs, at.manifest) if at.by_labels else {})

@@ -68,7 +68,7 @@ def overall(at: Snapshot, curves: Mapping[tuple[str, str], Curves], budgets: Arr
 def _worst_verdict(at: Snapshot, policy: str) -> str:
     no_runs = at.runs.iloc[:0]
     by_problem = (at.series.get((problem, policy), no_runs) for problem in at.losses)
-    return max((audit.verdict(runs, at.settings) for runs in by_problem), key=audit.VERDICTS.index)
+    return max((audit.verdict(runs, at.manifest) for runs in by_problem), key=audit.VERDICTS.index)
 
 
 def geometric_mean(tables: Mapping[str, Array]) -> tuple[float, float, float, Array]:

@@ -16,7 +16,7 @@ class Change(NamedTuple):
 
 
 @dataclass
-class Verification:
+class Comparison:
     manifest: Manifest
     stored: int  # runs that did not fail
     versions: dict[str, list[str]]  # by library, as the store was made

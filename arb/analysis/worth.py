@@ -6,7 +6,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from arb.analysis.curves import Curves
+from arb.analysis.analysis import Analysis
+from arb.analysis.curves import Curves, by_series
+from arb.contracts.records import Record
 
 Verdict = Literal["pays", "does not pay", "unclear"]
 
@@ -15,6 +17,39 @@ NEGLIGIBLE_SAVING = 1.1
 SHOWN_LABELS = (100, 300, 1000)
 _FEW_OF_A_CLASS = 100
 _SIGNAL_IN_ERRORS = 3  # how many standard errors above 1/2 an AUC must be to count as a signal
+
+
+def findings(analysis: Analysis, all_labels: list[Record], price: float | None) -> dict[str, Any]:
+    """`analysis` is of the policies "chosen" and "random" on one pool."""
+    (facts,), (chosen, control) = analysis.facts.values(), analysis.manifest.policies
+    best = float(np.mean([fit.metrics["auc"] for fit in all_labels]))
+    negatives, positives = facts["distinct"]  # a copy of a row is no further evidence
+    signal = has_signal(best, positives, negatives)
+    row = analysis.efficiency(control.name, None, None).iloc[0]
+    saving, low, high = (float(row[name]) for name in ("saving", "low", "high"))
+    spent = int(analysis.runs["labels"].min())
+    aucs = {way: curves for (_, way), curves in by_series(analysis.curves, "auc").items()}
+    warnings = facts["notes"] + cautions(signal, positives, negatives)
+    if analysis.has_its_own_model(chosen.name, control.name):
+        warnings.append(
+            "this policy brings its own model, so the saving is not from the choice of rows alone"
+        )
+    return {
+        "verdict": verdict(low, high, signal, min(positives, negatives)),
+        "saving": saving,
+        "bound": row["bound"],
+        "low": low,
+        "high": high,
+        "signal": signal,
+        "auc": expected_aucs(aucs, spent),
+        "all_labels": {"labels": all_labels[-1].labels, "auc": best},
+        "cost": money(price, spent, saving, low, high) if price and signal else None,
+        "rows": facts["rows"],
+        "positives": facts["positives"],
+        "unlabelled": facts["details"]["rows without a label"],
+        "runs": analysis.manifest.settings.runs,
+        "warnings": warnings,
+    }
 
 
 def has_signal(auc: float, positives: int, negatives: int) -> bool:

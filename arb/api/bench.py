@@ -1,22 +1,20 @@
 """Running a benchmark."""
 
-import re
 import warnings
 from collections.abc import Callable, Mapping
 from typing import Any, Literal, TypedDict, Unpack
 
-from arb.api.arguments import PathLike, Plugins, Specs
-from arb.api.request import Reserved, make_request
 from arb.api.results import Results, analysis_of
-from arb.errors import InputError, as_path, unknown
-from arb.harness.dispatch import Execution, Listener
+from arb.errors import InputError, unknown
+from arb.harness.dispatch import Execution, Listener, execution
 from arb.harness.driver import carry_out
 from arb.harness.plan import Plan, make_plan
-from arb.registry.parameters import convert_all, parameters_of
+from arb.harness.request import Reserved, make_request
+from arb.registry.arguments import PathLike, Plugins, Specs
 from arb.render.terminal import progress_bar
 
 
-class Options(TypedDict, total=False):
+class BenchOptions(TypedDict, total=False):
     """The options of ``arb bench``. None means the default."""
 
     metrics: Specs | None
@@ -40,7 +38,9 @@ class Options(TypedDict, total=False):
     debug: bool
 
 
-def bench(policies: Specs, problems: Specs | None = None, **options: Unpack[Options]) -> Results:
+def bench(
+    policies: Specs, problems: Specs | None = None, **options: Unpack[BenchOptions]
+) -> Results:
     """Run `policies` on `problems`, with the options of ``arb bench`` as keywords.
 
     Whatever is not given comes from the suite (``quick``, or for pools ``pools``, unless told),
@@ -64,8 +64,8 @@ def prepare(
     command: str = "",
     reserved: Reserved | None = None,
 ) -> tuple[Plan, Execution]:
-    for key in options.keys() - Options.__annotations__.keys():
-        raise InputError(unknown("option", key, Options.__annotations__))
+    for key in options.keys() - BenchOptions.__annotations__.keys():
+        raise InputError(unknown("option", key, BenchOptions.__annotations__))
     given = {key: value for key, value in options.items() if value is not None}
     plan, how = (
         make_plan(make_request(policies, problems, given, command, reserved or {})),
@@ -82,23 +82,3 @@ def execute(plan: Plan, how: Execution, note: Callable[[str], None] = lambda tex
     """Carry out a plan, showing its progress."""
     with progress_bar(enabled=not how.debug) as progress:
         return Results(carry_out(plan, how, Listener(note, progress)), plan)
-
-
-def execution(given: Mapping[str, Any]) -> Execution:
-    parameters = parameters_of(Execution)
-    chosen = convert_all(parameters, {key: given[key] for key in parameters if key in given})
-    if "store" in chosen:
-        chosen["store"] = as_path(chosen["store"])
-    if "shard" in chosen:
-        chosen["shard"] = _shard(chosen["shard"])
-    if chosen.get("debug") and "scheduler" in chosen:
-        raise InputError("debug runs in this process, so it cannot use a scheduler; drop one")
-    return Execution(**chosen)
-
-
-def _shard(given: Any) -> tuple[int, int]:
-    text = "/".join(map(str, given)) if isinstance(given, tuple | list) else str(given)
-    match = re.fullmatch(r"\s*(\d+)\s*/\s*(\d+)\s*", text)
-    if not match or not 1 <= int(match[1]) <= int(match[2]):
-        raise InputError(f"shard must be I/N with I from 1 to N, such as 1/3, not {text!r}")
-    return int(match[1]), int(match[2])

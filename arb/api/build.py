@@ -3,11 +3,12 @@
 import warnings
 from typing import Any, overload
 
-from arb.api.arguments import Plugins, catalogue
-from arb.api.telling import with_checked_tell
 from arb.contracts.data import PoolTask, Task
 from arb.contracts.roles import Policy, PoolPolicy, Problem
+from arb.contracts.telling import with_checked_tell
 from arb.errors import ContractError, InputError, UnavailableError
+from arb.harness.probe import catalogue
+from arb.registry.arguments import Plugins
 from arb.registry.components import Component, resolve_one
 from arb.registry.specs import SpecLike
 from arb.registry.suites import SETTINGS
@@ -38,7 +39,7 @@ def policy(spec: SpecLike, task: Task | PoolTask, seed: int = 0, *, plugins: Plu
     component = resolve_one("policy", spec, catalogue(plugins))
     _check_task(component, task)
     rng = stream("policy", SETTINGS["seed"].convert(seed), component.traits.seed_name)
-    return with_checked_tell(build_policy(component, task, rng), task)
+    return with_checked_tell(build_policy(component, task, rng), component.traits.kind, task)
 
 
 def complexity(problem: Problem | str, epsilon: float) -> float:
@@ -57,7 +58,7 @@ def build_problem(component: Component, seed: int) -> Any:
 
 
 def _check_task(policy: Component, task: Task | PoolTask) -> None:
-    wanted, example = (PoolTask, "features=array") if policy.traits.on_pools else (Task, "dim=1")
+    wanted, example = policy.traits.kind.task, policy.traits.kind.task_example
     if not isinstance(task, wanted):
         error = UnavailableError if isinstance(task, Task | PoolTask) else InputError
         raise error(

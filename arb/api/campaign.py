@@ -3,27 +3,32 @@
 import os
 import warnings
 from collections.abc import Iterable
-from typing import Annotated, Any
+from pathlib import Path
+from typing import Annotated, Any, Unpack
 
-import numpy as np
 import pandas as pd
 from annotated_types import Interval
 
-from arb.api.arguments import PathLike, Plugins, as_list
-from arb.campaign import answers, batches, outputs, progress, starting
-from arb.campaign.entries import Batch
-from arb.campaign.file import CampaignFile, opened
-from arb.campaign.learner import Learner, find_policy
+from arb.campaign import batches, frames, progress, starting
+from arb.campaign.answers import changes_in
+from arb.campaign.file import opened
+from arb.campaign.ids import notes_on_fragile
+from arb.campaign.ledger import Ledger
+from arb.campaign.overwriting import check_replaceable
+from arb.campaign.policy import CampaignPolicy, find_policy
+from arb.campaign.returned import read_returned
+from arb.campaign.spelling import choices
+from arb.campaign.table import StoredTable
 from arb.contracts.kinds import DEFAULT_POOL_POLICY
 from arb.errors import as_path
-from arb.reading.labels import Positive
-from arb.reading.options import DateOrder, Mark, Options
+from arb.reading.names import spelled
+from arb.reading.options import Classes, FileOptions, TableOptions, check_options
 from arb.reading.sources import Source, naming
-from arb.reading.table import Names, as_texts
-from arb.reading.values import spelled
+from arb.registry.arguments import PathLike, Plugins, as_list
 from arb.registry.parameters import Parameter
 from arb.registry.specs import SpecLike
 from arb.registry.suites import SETTINGS
+from arb.render.campaign import check_fits, write_rows
 
 DEFAULT_FILE = "arb-campaign.sqlite"
 
@@ -65,23 +70,12 @@ class Campaign:
         *,
         campaign: PathLike = DEFAULT_FILE,
         id: str | int | None = None,
-        positive: Positive = None,
-        negative: Positive = None,
-        threshold: float | None = None,
+        negative: Classes = None,
         policy: SpecLike | None = None,
         plugins: Plugins = (),
         holdout: float | str = 0.2,
         seed: int | str = 0,
-        features: Names | None = None,
-        ignore: Names = (),
-        categories: Names = (),
-        header: bool | None = None,
-        missing: Names | float = (),
-        decimal: Mark | None = None,
-        dates: DateOrder | None = None,
-        sheet: int | str | None = None,
-        member: str | None = None,
-        encoding: str | None = None,
+        **options: Unpack[TableOptions],
     ) -> "Campaign":
         """Copy a file or a DataFrame into a new campaign file. An existing one is never replaced.
 
@@ -92,30 +86,15 @@ class Campaign:
         holdout: the share of the unlabelled rows that is reserved to estimate the AUC.
         The other options are those of `arb.read_table`. An ignored column is still shown.
         """
-        roles = starting.Roles(
-            label=spelled(label).strip(),
-            id=None if id is None else spelled(id),
-            positive=positive,
-            negative=negative,
-            threshold=_THRESHOLD.convert(threshold),
-            features=None if features is None else as_texts(features),
-            ignore=as_texts(ignore),
-            categories=as_texts(categories),
-        )
-        options = Options(
-            header=header,
-            missing=as_texts(missing),
-            decimal=decimal,
-            dates=dates,
-            sheet=sheet,
-            member=member,
-            encoding=encoding,
-        )
+        options["threshold"] = _THRESHOLD.convert(options.get("threshold"))
+        check_options(options)
         notes = starting.start(
             as_path(campaign),
             source,
-            roles,
             options,
+            label=spelled(label).strip(),
+            id=None if id is None else spelled(id),
+            negative=negative,
             policy=find_policy(
                 policy or DEFAULT_POOL_POLICY, _files(plugins), is_built_in=not policy
             ),
@@ -131,37 +110,27 @@ class Campaign:
 
         They are pending until their labels are added. `output` is a .csv or .xlsx file to write.
         """
-        count, notes = int(_COUNT.convert(count)), []
+        count = int(_COUNT.convert(count))
         with opened(self.path, write=True) as file:
-            ledger, start = file.ledger, file.ledger.start
-            waiting = ledger.pending()[:count]
-            more = min(count - len(waiting), int(ledger.is_unseen.sum()))
-            if target := self._output(output, file):
-                header = [*start.columns, start.label]
-                target.check(header, len(waiting) + more, may_hold_labels=False)
-            rows = waiting
-            if more:
-                rows = np.append(waiting, batches.new_rows(ledger, self._learner(file), more))
-                file.append(Batch(rows=rows.tolist()))
-            blank = {start.label: np.full(len(rows), "", object)}
-            excerpt = outputs.Excerpt(file.table, rows, blank)
+            start, size = file.ledger.start, min(count, int(file.ledger.is_unanswered.sum()))
+            header = [*start.columns, start.label]
+            path = self._output(output, file.ledger, header, size, may_hold_labels=False)
+            rows, notes = batches.hand_out(file, count, self._policy_of)
+            excerpt = frames.batch(file.table, rows)
             batch = excerpt.for_a_program()
-            if target and len(rows):
-                target.write(excerpt.for_a_file(), outputs.choices(ledger))
-                notes += target.notes_on(file.table.ids.iloc[rows])
-        _warn([*batches.notes_on(count, len(waiting), more), *notes])
+            if path and len(rows):
+                write_rows(path, excerpt.for_a_file(), choices(file.ledger))
+                notes += notes_on_fragile(file.table.ids.iloc[rows], path)
+        _warn(notes)
         return batch
 
     def add(
         self,
         source: Source,
         *,
-        negative: Positive = None,
+        negative: Classes = None,
         revert: bool = False,
-        sheet: int | str | None = None,
-        member: str | None = None,
-        decimal: Mark | None = None,
-        encoding: str | None = None,
+        **options: Unpack[FileOptions],
     ) -> dict[str, Any]:
         """Take the labels of a file or a DataFrame, by id: all of them or, on any fault, none.
 
@@ -171,16 +140,15 @@ class Campaign:
         negative: further words that count as negative, from here on.
         revert: let the source undo corrections, which an old copy of a batch must not.
         """
-        options = Options(sheet=sheet, member=member, decimal=decimal, encoding=encoding)
+        check_options(options, FileOptions)
         with opened(self.path, write=True) as file:
             with naming(source):
-                changes = answers.changes_in(
-                    source, file.ledger, file.table, options, negative=negative, revert=revert
-                )
+                returned = read_returned(source, options, negative, file.ledger, file.table)
+                changes = changes_in(returned, file.ledger, revert)
             if changes.entry:
                 file.append(changes.entry)
         # The labels are safe by now, whatever the policy may do.
-        notes = progress.store_estimates(self.path, self._learner)
+        notes = progress.store_estimates(self.path, self._policy_of)
         _warn([*changes.notes, *notes])
         return {
             "labelled": changes.labelled,
@@ -196,13 +164,13 @@ class Campaign:
         The AUC is the ranking's on the rows without a label, with its 95% interval. All three are
         None until the reserve shows enough of both classes.
         """
-        found = self._progress(whole_history=False)
+        found = progress.progress(self.path, self._policy_of, whole_history=False)
         _warn(found.notes)
         return found.status
 
     def history(self) -> pd.DataFrame:
         """The labels and the estimate of AUC as they stood after each batch."""
-        return self._progress(whole_history=True).history
+        return progress.progress(self.path, self._policy_of, whole_history=True).history
 
     def rank(self, output: PathLike | None = None) -> pd.DataFrame:
         """Every row with its label, `score` and `rank`, the likeliest positive first.
@@ -211,24 +179,13 @@ class Campaign:
         """
         with opened(self.path) as file:
             ledger, start = file.ledger, file.ledger.start
-            names = outputs.score_names(ledger)
-            if target := self._output(output, file):
-                header = [*start.columns, start.label, *names]
-                target.check(header, start.size, may_hold_labels=True)
-            everything = np.arange(start.size)
-            scores = self._learner(file).score(
-                everything, everything[ledger.is_labelled], ledger.labels
-            )
-            rows = np.argsort(-scores, kind="stable")
-            more = {
-                start.label: outputs.spelled_labels(ledger)[rows],
-                **dict(zip(names, [scores[rows], everything + 1], strict=True)),
-            }
-            excerpt = outputs.Excerpt(file.table, rows, more)
+            header = [*start.columns, start.label, *frames.score_names(ledger)]
+            path = self._output(output, ledger, header, start.size)
+            excerpt = frames.ranking(ledger, self._policy_of(file.table))
             ranked = excerpt.for_a_program()
-            if target:
-                target.write(excerpt.for_a_file())
-        _warn(outputs.notes_on_ranking(ledger))
+        if path:
+            write_rows(path, excerpt.for_a_file())
+        _warn(frames.notes_on_ranking(ledger))
         return ranked
 
     def export(self, output: PathLike | None = None, *, log: bool = False) -> pd.DataFrame:
@@ -237,20 +194,30 @@ class Campaign:
         It needs no policy. With `log`, it gives every answer ever added, with its file and time.
         """
         with opened(self.path, check=False) as file:
-            frame = outputs.log_frame(file.ledger) if log else outputs.labels_frame(file.ledger)
-            if target := self._output(output, file):
-                target.check(list(frame.columns), len(frame), may_hold_labels=True)
-                target.write(frame)
+            frame = frames.log_frame(file.ledger) if log else frames.labels_frame(file.ledger)
+        if path := self._output(output, file.ledger, list(frame.columns), len(frame)):
+            write_rows(path, frame)
         return frame
 
-    def _progress(self, *, whole_history: bool) -> progress.Progress:
-        return progress.progress(self.path, self._learner, whole_history)
+    def _policy_of(self, table: StoredTable) -> CampaignPolicy:
+        return CampaignPolicy(table, self._policy, self._plugins)
 
-    def _learner(self, file: CampaignFile) -> Learner:
-        return Learner(file.table, self._policy, self._plugins)
-
-    def _output(self, path: PathLike | None, file: CampaignFile) -> outputs.Output | None:
-        return None if path is None else outputs.Output(as_path(path), file.ledger, self.path)
+    def _output(
+        self,
+        output: PathLike | None,
+        ledger: Ledger,
+        header: list[str],
+        rows: int,
+        may_hold_labels: bool = True,
+    ) -> Path | None:
+        """The path, once it is known that so many rows may be written there."""
+        if output is None:
+            return None
+        check_replaceable(
+            path := as_path(output), self.path, ledger, header, may_hold_labels=may_hold_labels
+        )
+        check_fits(path, rows, len(header))
+        return path
 
 
 def _files(plugins: Plugins) -> list[str]:

@@ -8,10 +8,10 @@ import pandas as pd
 from arb.analysis.analysis import Analysis
 from arb.analysis.leaderboard import leaderboard, paired_tests
 from arb.analysis.overall import pairwise
-from arb.api.arguments import as_checkpoint, as_target
 from arb.contracts.records import Benchmark
-from arb.render import origin, tables, terminal, views
-from arb.render.text import counted
+from arb.registry.arguments import as_checkpoint, as_target
+from arb.render import tables, terminal
+from arb.render.choosing import View
 
 if TYPE_CHECKING:
     from arb.harness.plan import Plan
@@ -106,20 +106,7 @@ class Results:
         return tables.for_notebook(self._tables())
 
     def _tables(self) -> list[tables.Table]:
-        manifest, archived = self._analysis.manifest, self._analysis.archived
-        boards = views.leaderboards([self.leaderboard()], manifest)
-        return [origin.signed(board, manifest, archived) for board in boards]
-
-
-class RunsFailed(RuntimeError):
-    """No verdict is drawn from the runs that happened to finish."""
-
-
-def demand_success(results: Results) -> Results:
-    if len(failures := results.failures):
-        count, first = counted(len(failures), "run"), failures["error"].iloc[0]
-        raise RunsFailed(f"{count} failed; the first: {first}")
-    return results
+        return View(metrics=[self._analysis.manifest.goal.metric]).of(self._analysis).tables
 
 
 def analysis_of(results: Results) -> Analysis:

@@ -1,32 +1,17 @@
 """From a file that has come back to what it changes: new labels, skips and corrections."""
 
-import codecs
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from arb.campaign.entries import SKIPPED, Answers
-from arb.campaign.ids import Ids
-from arb.campaign.ledger import UNANSWERED, Ledger
-from arb.campaign.resemblance import Resemblance
-from arb.campaign.table import Table
-from arb.campaign.vocabulary import Vocabulary, read_returned_labels
+from arb.campaign.entries import Answers
+from arb.campaign.ledger import Ledger
+from arb.campaign.returned import Returned
 from arb.digests import digest
 from arb.errors import InputError
-from arb.reading.cells import Cells
-from arb.reading.columns import Typist
-from arb.reading.labels import Positive
-from arb.reading.names import Wanted, holds, listed, made_unique
-from arb.reading.options import Options
-from arb.reading.sources import Source, read_cells
-from arb.reading.values import as_typed
-from arb.render.text import for_csv
-
-# LibreOffice, unless it is asked in a dialogue, takes UTF-8's byte order mark for three letters.
-_MISREAD_MARK = codecs.BOM_UTF8.decode("latin-1")
+from arb.reading.vocabulary import SKIPPED
 
 
 class Correction(NamedTuple):
@@ -47,57 +32,9 @@ class Changes:
     notes: list[str]
 
 
-def read_returned(source: Source, ledger: Ledger, options: Options) -> Cells:
-    """The names may still have what our CSV put before them: an apostrophe, or a misread mark."""
-    start, options = ledger.start, replace(options, header=True)
-    names = (start.label,) if for_csv(start.label) == start.label else ()
-    cells = read_cells(with_id_column(source, start.id), options, Wanted(names))
-    bare = {for_csv(name): name for name in [*start.columns, start.label]}
-    cells.header = [bare.get(name.removeprefix(_MISREAD_MARK), name) for name in cells.header]
-    cells.frame.columns = pd.Index(made_unique(cells.header))
-    return cells
-
-
-def changes_in(
-    source: Source,
-    ledger: Ledger,
-    table: Table,
-    options: Options,
-    *,
-    negative: Positive,
-    revert: bool,
-) -> Changes:
-    """Any fault refuses the whole file. Call it within `naming`."""
-    start, ids = ledger.start, Ids(table.ids, [batch.rows for batch in ledger.batches])
-    cells = read_returned(source, ledger, options)
-    # Whatever it looks like, and even if it was sorted above the header, it may hold a label.
-    cells.take_back(start.id, ids.may_name_a_row)
-    typist = Typist(cells, replace(options, missing=tuple(start.missing)))
-    known = Vocabulary(frozenset(start.positives), frozenset(ledger.negatives()), start.threshold)
-    reading = read_returned_labels(
-        cells.column(start.label), typist, known.with_negatives(negative), set(ledger.written)
-    )
-    notes = [*left_out(cells), *cells.notes, *typist.notes]
-
-    is_answered = reading.labels != UNANSWERED
-    typed_ids = as_typed(cells.column(start.id)).fillna("")
-    resemblance = Resemblance(cells.frame, table)
-    rows = ids.join(typed_ids[is_answered], typed_ids[~is_answered], resemblance.matches)
-    resemblance.check(typed_ids[is_answered], rows)
-
-    given = pd.DataFrame(
-        {
-            "row": rows,
-            "id": [ids.texts[row] for row in rows],
-            "label": reading.labels[is_answered],
-            "written": reading.written[is_answered],
-        },
-        typed_ids.index[is_answered],
-    )
-    # Yes after y is no correction, but 36 after 35 is one.
-    by_value = start.threshold is not None
-    given["answer"] = given["written" if by_value else "label"]
-    given = _once_each(given)
+def changes_in(returned: Returned, ledger: Ledger, revert: bool) -> Changes:
+    """Any fault refuses the whole file."""
+    given, notes, by_value = returned.given, returned.notes, ledger.start.threshold is not None
     whole = digest(sorted(zip(given["row"].tolist(), given["answer"].tolist(), strict=True)))
     held = (ledger.written if by_value else ledger.labels)[given["row"]]
     is_change = (given["answer"] != held).to_numpy()
@@ -123,18 +60,14 @@ def changes_in(
             f"{unasked:,} of these rows had not been asked for; "
             "such rows teach the ranking, and are no evidence for its AUC"
         )
-    if not len(given):
-        added = [name for name in cells.header if not holds([*start.columns, start.label], [name])]
-        guess = f"if they are in {listed(added)}, move them there" if added else "was it saved?"
-        notes.append(f"its column {start.label!r} has no labels; {guess}")
     entry = Answers(
-        source=name_of(source),
+        source=returned.source,
         digest=whole,
         rows=changed["row"].tolist(),
         ids=changed["id"].tolist(),
         labels=changed["label"].tolist(),
         written=changed["written"].tolist(),
-        negatives=sorted(reading.vocabulary.negatives - known.negatives),
+        negatives=returned.negatives,
     )
     return Changes(
         entry if entry.rows or entry.negatives else None,
@@ -147,38 +80,6 @@ def changes_in(
         ],
         notes=notes,
     )
-
-
-def name_of(source: Source) -> str:
-    return "" if isinstance(source, pd.DataFrame) else Path(source).name
-
-
-def with_id_column(source: Source, name: str | None) -> Source:
-    """A DataFrame may have its ids as its index."""
-    if not isinstance(source, pd.DataFrame) or name in (None, *source.columns):
-        return source
-    return source.reset_index() if source.index.name == name else source
-
-
-def left_out(cells: Cells) -> list[str]:
-    return [
-        f"row {min(rows)}{f' and {len(rows) - 1:,} more' if rows[1:] else ''}: left out {reason}"
-        for reason, rows in cells.dropped.items()
-        if rows
-    ]
-
-
-def _once_each(given: pd.DataFrame) -> pd.DataFrame:
-    """A row may come twice, as when two people's files are joined, but only with one answer."""
-    given = given.drop_duplicates(["row", "answer"])
-    if (repeats := given["row"].duplicated()).any():
-        rivals = given[given["row"] == given["row"][repeats].iloc[0]]
-        raise InputError(
-            f"the id {rivals['id'].iloc[0]!r} has the label {rivals['written'].iloc[0]!r} at row "
-            f"{rivals.index[0]}, but {rivals['written'].iloc[1]!r} at row {rivals.index[1]}; "
-            "keep one of them"
-        )
-    return given
 
 
 def _undone(changed: pd.DataFrame, ledger: Ledger, by_value: bool) -> pd.DataFrame:

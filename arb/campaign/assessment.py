@@ -4,11 +4,11 @@ import numpy as np
 
 from arb.campaign.entries import Estimate
 from arb.campaign.estimate import auc_interval, ranks_among
-from arb.campaign.learner import Learner
 from arb.campaign.ledger import Ledger
+from arb.campaign.policy import CampaignPolicy
 from arb.maths.roc import roc
-from arb.render.text import counted
 from arb.simulation.seeds import stream
+from arb.words import counted
 
 _FEWEST_OF_A_CLASS = 5  # with fewer, the interval would say next to nothing
 _FOLDS = 5  # of the reserve, so at the usual share each fit lacks only 4% of the labels
@@ -20,7 +20,7 @@ def has_evidence(ledger: Ledger) -> bool:
     return min(ledger.evidence_by_class()) >= _FEWEST_OF_A_CLASS
 
 
-def estimate(stage: Ledger, learner: Learner) -> Estimate:
+def estimate(stage: Ledger, policy: CampaignPolicy) -> Estimate:
     """Cross-fitting: each fold of the reserve is scored by a fit to all the other labels.
 
     A row's equals stay in that fit. The rows that are left have equals among the labelled ones just
@@ -38,7 +38,7 @@ def estimate(stage: Ledger, learner: Learner) -> Estimate:
     for fold in range(_FOLDS):
         rows = evidence[fold::_FOLDS]
         known = np.setdiff1d(labelled, rows)
-        scores = learner.score(np.append(rows, reference), known, stage.labels)
+        scores = policy.score(np.append(rows, reference), known, stage.labels)
         placed = ranks_among(scores, scores[len(rows) :])
         ranks[fold::_FOLDS] = placed[: len(rows)]
         population.append(placed[len(rows) :])
@@ -47,7 +47,7 @@ def estimate(stage: Ledger, learner: Learner) -> Estimate:
     spread = ranks if _is_nearly_done(stage) else np.concatenate(population)
     return Estimate(
         entries=len(stage.entries),
-        learner=learner.identity or "",
+        learner=policy.identity or "",
         overall=roc(labels, ranks).auc,
         **auc_interval(ranks, labels, spread, int(is_judged.sum()), rng)._asdict(),
     )

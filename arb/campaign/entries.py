@@ -7,8 +7,6 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import TypeAlias
 
-NEGATIVE, POSITIVE, SKIPPED = 0, 1, -1
-
 
 def _now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
@@ -75,8 +73,8 @@ class Estimate:
     time: str = field(default_factory=_now)
 
 
-Entry: TypeAlias = Start | Batch | Answers | Estimate
-KINDS: dict[str, type[Entry]] = {
+LogEntry: TypeAlias = Start | Batch | Answers | Estimate
+ENTRY_TYPES: dict[str, type[LogEntry]] = {
     "start": Start,
     "batch": Batch,
     "answers": Answers,

@@ -18,7 +18,7 @@ _TAIL = 0.025
 # A few positives may all rank high by luck, and resampling them would never show a low one. So each
 # bound imagines part of a row of each class at its worst end, as Gaffke's bound does with a whole
 # row. A third covered about 97% on development tables, and half was needlessly wide.
-_IMAGINED = 1 / 3
+_PSEUDO_COUNT = 1 / 3
 
 
 class Interval(NamedTuple):
@@ -46,7 +46,7 @@ def auc_interval(
     counts = np.array([np.bincount(cell, labels == label) for label in (0, 1)])
     stands_for = size * _shares(cells, counts.sum(axis=0), population)
     expected = rng.gamma(counts, size=(_DRAWS, *counts.shape)) * stands_for
-    imagined = rng.gamma(_IMAGINED, size=(2, _DRAWS)) * size / len(ranks)
+    imagined = rng.gamma(_PSEUDO_COUNT, size=(2, _DRAWS)) * size / len(ranks)
 
     def draws(negative_at: int, positive_at: int) -> Array:
         means = np.pad(expected, [(0, 0), (0, 0), (1, 1)])  # a cell beyond each end

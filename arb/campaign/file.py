@@ -11,9 +11,9 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from arb.campaign.entries import KINDS, Entry, Start
+from arb.campaign.entries import ENTRY_TYPES, LogEntry, Start
 from arb.campaign.ledger import Ledger
-from arb.campaign.table import Table
+from arb.campaign.table import StoredTable
 from arb.digests import digest
 from arb.errors import InputError
 from arb.store.database import Damaged, Format, opened_as, stamp, transaction, version_of
@@ -33,9 +33,9 @@ class CampaignFile:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
         self.ledger = Ledger(self._entries())
-        self.table = Table(self.ledger.start, self._part)
+        self.table = StoredTable(self.ledger.start, self._part)
 
-    def append(self, entry: Entry) -> None:
+    def append(self, entry: LogEntry) -> None:
         _append(self._connection, entry)
         self.ledger = Ledger([*self.ledger.entries, entry])
 
@@ -44,13 +44,13 @@ class CampaignFile:
         for name in self.ledger.start.checksums:
             self._part(name)
 
-    def _entries(self) -> list[Entry]:
+    def _entries(self) -> list[LogEntry]:
         entries, checksum = [], ""
         log = self._connection.execute("SELECT kind, entry, checksum FROM log ORDER BY number")
         for number, (kind, text, stored) in enumerate(log, 1):
             if (checksum := digest([checksum, str(kind), str(text)])) != stored:
                 raise Damaged(f"entry {number} of its log has changed")
-            entries.append(KINDS[kind](**json.loads(text)))
+            entries.append(ENTRY_TYPES[kind](**json.loads(text)))
         if not entries or self._connection.execute("SELECT * FROM head").fetchall() != [
             (checksum,)
         ]:
@@ -88,7 +88,7 @@ def opened(path: Path, *, write: bool = False, check: bool = True) -> Iterator[C
 def create(
     path: Path,
     parts: Iterable[tuple[str, bytes]],
-    first_entries: Callable[[dict[str, int]], tuple[Start, *tuple[Entry, ...]]],
+    first_entries: Callable[[dict[str, int]], tuple[Start, *tuple[LogEntry, ...]]],
 ) -> None:
     """Write a new campaign, whole or not at all. Its entries are made from the parts' checksums."""
     with opened_as(FORMAT, path, create=True) as connection, transaction(connection):
@@ -117,8 +117,8 @@ def _exists(path: Path) -> InputError:
     return InputError(f"{path} exists, and was left untouched; name another with --campaign")
 
 
-def _append(connection: sqlite3.Connection, entry: Entry) -> None:
-    kind = next(kind for kind, known in KINDS.items() if isinstance(entry, known))
+def _append(connection: sqlite3.Connection, entry: LogEntry) -> None:
+    kind = next(kind for kind, known in ENTRY_TYPES.items() if isinstance(entry, known))
     text = json.dumps(vars(entry), allow_nan=False)
     checksum = digest([connection.execute("SELECT * FROM head").fetchone()[0], kind, text])
     connection.execute("INSERT INTO log VALUES (NULL, ?, ?, ?)", [kind, text, checksum])

@@ -7,13 +7,14 @@ id is taken back if only one row can be meant. It is never joined to the likelie
 import re
 from collections.abc import Callable, Sequence
 from decimal import Decimal
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from arb.errors import InputError
 from arb.maths.arrays import Array
-from arb.reading.names import listed
+from arb.words import quoted
 
 # No spreadsheet rewrites a plain whole number of up to 11 digits. From 12 on, Excel abbreviates.
 STABLE = r"0|-?[1-9]\d{0,10}"
@@ -34,9 +35,15 @@ def check_ids(ids: pd.Series) -> None:
         raise InputError(f"{ids.name!r} is {repeated[:40]!r} at rows {first} and {second}; {mend}")
 
 
-def fragile(ids: pd.Series) -> pd.Series:
-    """The ids that a spreadsheet would take for numbers or dates, and write back in its own way."""
-    return ids[ids.str.fullmatch(r"[-+.]?\d[-+\d.,/:eE%]*") & ~ids.str.fullmatch(STABLE)]
+def notes_on_fragile(ids: pd.Series, path: Path) -> list[str]:
+    """On ids in a CSV file that a spreadsheet would take for numbers or dates, and rewrite."""
+    fragile = ids[ids.str.fullmatch(r"[-+.]?\d[-+\d.,/:eE%]*") & ~ids.str.fullmatch(STABLE)]
+    return [
+        f"a spreadsheet that opens {path.name} may rewrite ids such as {id[:40]!r}; "
+        "an .xlsx batch keeps them as they are"
+        for id in fragile[:1]
+        if path.suffix.lower() == ".csv"
+    ]
 
 
 class Ids:
@@ -113,7 +120,7 @@ class Ids:
             )
         return (
             f"row {number} has the id {text[:40]!r}, which a spreadsheet could have made of any of "
-            f"{listed([self.texts[row] for row in rows[:5]], most=4)}; keep the batch's other "
+            f"{quoted([self.texts[row] for row in rows[:5]], most=4)}; keep the batch's other "
             "columns, which tell such rows apart, or in a text editor write the right id with an "
             "apostrophe before it"
         )

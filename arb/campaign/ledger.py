@@ -4,16 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from arb.campaign.entries import NEGATIVE, POSITIVE, SKIPPED, Answers, Batch, Entry, Estimate, Start
+from arb.campaign.entries import Answers, Batch, Estimate, LogEntry, Start
 from arb.maths.arrays import Array
-
-UNANSWERED = -2
+from arb.reading.vocabulary import NEGATIVE, POSITIVE, SKIPPED, UNANSWERED, Vocabulary
 
 
 class Ledger:
     """Each row is labelled, skipped, pending or unseen. The arrays have a place for each row."""
 
-    def __init__(self, entries: Sequence[Entry]) -> None:
+    def __init__(self, entries: Sequence[LogEntry]) -> None:
         assert isinstance(entries[0], Start)
         self.entries, self.start = entries, entries[0]
         self.batches = [entry for entry in entries if isinstance(entry, Batch)]
@@ -60,9 +59,10 @@ class Ledger:
         labels = self.labels[self.evidence()]
         return int((labels == NEGATIVE).sum()), int((labels == POSITIVE).sum())
 
-    def negatives(self) -> list[str]:
-        """The words that count as negative."""
-        return [*self.start.negatives, *(word for one in self.answers for word in one.negatives)]
+    def vocabulary(self) -> Vocabulary:
+        start, later = self.start, (word for one in self.answers for word in one.negatives)
+        negatives = frozenset([*start.negatives, *later])
+        return Vocabulary(frozenset(start.positives), negatives, start.threshold)
 
     def stages(self) -> list["Ledger"]:
         """The campaign as it stood at the last answers that came in after each batch."""

@@ -4,7 +4,6 @@ An estimate takes several fits, so `add` puts it in the log, and asking for the 
 writes nothing. One that is missing, or is another policy's, is computed on the spot.
 """
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,11 +13,9 @@ import pandas as pd
 from arb.campaign.assessment import cautions, estimate, has_evidence
 from arb.campaign.entries import Estimate
 from arb.campaign.file import CampaignFile, opened
-from arb.campaign.learner import Learner
 from arb.campaign.ledger import Ledger
+from arb.campaign.policy import PolicyOf
 from arb.errors import InputError
-
-LearnerOf = Callable[[CampaignFile], Learner]
 
 _COUNTS = ["batch", "labelled", "reserved", "positives"]
 _AREAS = ["auc", "low", "high", "overall"]
@@ -30,11 +27,11 @@ class Progress(NamedTuple):
     notes: list[str]
 
 
-def progress(path: Path, learner_of: LearnerOf, whole_history: bool) -> Progress:
+def progress(path: Path, policy_of: PolicyOf, whole_history: bool) -> Progress:
     with opened(path) as file:
         ledger = file.ledger
         stages = ledger.stages() if whole_history else ledger.stages()[-1:]
-        fresh, trouble = _lacking(file, stages, learner_of)
+        fresh, trouble = _lacking(file, stages, policy_of)
     known = {one.entries: one for one in [*ledger.estimates, *fresh]}
     estimates = [known.get(len(stage.entries)) for stage in stages]
     latest = estimates[-1] if estimates else None
@@ -49,10 +46,10 @@ def progress(path: Path, learner_of: LearnerOf, whole_history: bool) -> Progress
     return Progress(status, history, [*trouble, *cautions(ledger)])
 
 
-def store_estimates(path: Path, learner_of: LearnerOf) -> list[str]:
+def store_estimates(path: Path, policy_of: PolicyOf) -> list[str]:
     """Put in the log the estimates that it lacks. It gives a note if the policy cannot."""
     with opened(path, check=False) as file:
-        fresh, trouble = _lacking(file, file.ledger.stages(), learner_of, renew=False)
+        fresh, trouble = _lacking(file, file.ledger.stages(), policy_of, renew=False)
     if fresh:
         with opened(path, write=True, check=False) as file:
             for one in fresh:
@@ -61,19 +58,19 @@ def store_estimates(path: Path, learner_of: LearnerOf) -> list[str]:
 
 
 def _lacking(
-    file: CampaignFile, stages: list[Ledger], learner_of: LearnerOf, renew: bool = True
+    file: CampaignFile, stages: list[Ledger], policy_of: PolicyOf, renew: bool = True
 ) -> tuple[list[Estimate], list[str]]:
-    """The estimates that the log lacks. With `renew`, the last must be the present learner's."""
+    """The estimates that the log lacks. With `renew`, the last must be the present policy's."""
     stored = {one.entries: one for one in file.ledger.estimates}
     due = [stage for stage in stages if has_evidence(stage)]
     if not due:
         return [], []
     try:
-        learner = learner_of(file)
+        policy = policy_of(file.table)
         last = stored.get(len(due[-1].entries))
-        if renew and last and last.learner != learner.identity:
+        if renew and last and last.learner != policy.identity:
             del stored[last.entries]
-        return [estimate(stage, learner) for stage in due if len(stage.entries) not in stored], []
+        return [estimate(stage, policy) for stage in due if len(stage.entries) not in stored], []
     except InputError as error:
         return [], [f"the AUC was not brought up to date, since {error}"]
 

@@ -8,55 +8,36 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from arb.advice import advice
 from arb.campaign import file
-from arb.campaign.answers import left_out, name_of, with_id_column
-from arb.campaign.entries import NEGATIVE, POSITIVE, Answers, Start
+from arb.campaign.entries import Answers, Start
 from arb.campaign.ids import check_ids
-from arb.campaign.learner import blaming, task_for
-from arb.campaign.ledger import UNANSWERED
+from arb.campaign.policy import blaming, task_for
+from arb.campaign.returned import left_out, name_of, with_id_column
 from arb.campaign.table import free_name, parts_of
-from arb.campaign.vocabulary import Reading, read_first_labels
 from arb.digests import file_digest
 from arb.errors import InputError, as_path
+from arb.features.encoder import Encoder
+from arb.features.leaks import leak_warnings
 from arb.maths.arrays import Array
 from arb.reading.cells import Cells
-from arb.reading.columns import Typist
-from arb.reading.labels import Positive
-from arb.reading.names import Wanted, holds, pick, plain
-from arb.reading.options import Options
+from arb.reading.columns import ColumnParser
+from arb.reading.labels import Reading, read_labels
+from arb.reading.names import Wanted, as_texts, folded, holds, pick
+from arb.reading.options import SEVERAL, Classes, TableOptions
 from arb.reading.sources import Source, naming, read_cells
-from arb.reading.values import as_typed
+from arb.reading.values import as_text
+from arb.reading.vocabulary import NEGATIVE, POSITIVE, UNANSWERED
 from arb.registry.components import Component
 from arb.simulation.building import build_policy
-from arb.simulation.encoding import encode
-from arb.simulation.leaks import leak_warnings
 from arb.simulation.seeds import stream
 
 _FEWEST_FOR_LEAKS = 30  # labels of each class; with fewer, an honest column may seem to leak
 _ALIKE = 0.75  # by difflib's ratio, which is that of "spma" to "spam"
 
 
-@dataclass(frozen=True, kw_only=True)
-class Roles:
-    """What the user says of the table's columns."""
-
-    label: str
-    id: str | None
-    positive: Positive
-    negative: Positive
-    threshold: float | None
-    features: tuple[str, ...] | None
-    ignore: tuple[str, ...]
-    categories: tuple[str, ...]
-
-    def names(self) -> tuple[str, ...]:
-        """The columns that the table must have. It need not have the label."""
-        ids = () if self.id is None else (self.id,)
-        return tuple(dict.fromkeys([*ids, *(self.features or ()), *self.ignore, *self.categories]))
-
-
 @dataclass(frozen=True)
-class Material:
+class ParsedTable:
     """A table as a campaign needs it."""
 
     label: str
@@ -69,9 +50,11 @@ class Material:
 def start(
     path: Path,
     source: Source,
-    roles: Roles,
-    options: Options,
+    options: TableOptions,
     *,
+    label: str,
+    id: str | None,
+    negative: Classes,
     policy: Component,
     plugins: list[str],
     holdout: float,
@@ -80,25 +63,26 @@ def start(
     """Create the campaign, and return notes on what was assumed."""
     file.check_absent(path)
     with naming(source):
-        material = _read(source, roles, options)
-        rows = pd.DataFrame(material.values, copy=False)
-        encoding = encode(rows)
-    labels, vocabulary = material.reading.labels, material.reading.vocabulary
+        parsed = _read(source, options, label, id, negative)
+        rows = pd.DataFrame(parsed.values, copy=False)
+        encoder = Encoder.fit(rows)
+        encoding = encoder.transform(rows)
+    labels, vocabulary = parsed.reading.labels, parsed.reading.vocabulary
     unlabelled = np.flatnonzero(labels == UNANSWERED)
     if not len(unlabelled):
-        material.notes.append(
+        parsed.notes.append(
             "every row has a label already, so there is none to ask for; "
             "start a campaign on a table that also holds the rows to be labelled"
         )
     reserve = stream("campaign reserve", seed).permutation(unlabelled)
     reserve = reserve[: round(holdout * len(unlabelled))]
-    task = task_for(policy, encoding, np.arange(len(rows)), len(rows) - len(reserve))
+    task = task_for(policy, encoding, len(rows) - len(reserve))
     with blaming(policy):  # it may refuse its parameters, and a campaign cannot be started twice
         build_policy(policy, task, stream("campaign policy", seed))
-    del task
+    del task, encoding
 
     origin = None if isinstance(source, pd.DataFrame) else as_path(source).absolute()
-    id_name = next(iter(material.cells))
+    id_name = next(iter(parsed.cells))
 
     def first_entries(checksums: dict[str, int]) -> tuple[Start, Answers]:
         first = Start(
@@ -106,14 +90,14 @@ def start(
             source_digest=file_digest(origin) if origin and origin.is_file() else "",
             size=len(rows),
             id=id_name,
-            label=material.label,
-            columns=list(material.cells),
-            features=list(material.values),
+            label=parsed.label,
+            columns=list(parsed.cells),
+            features=list(parsed.values),
             checksums=checksums,
             positives=sorted(vocabulary.positives),
             negatives=sorted(vocabulary.negatives),
             threshold=vocabulary.threshold,
-            missing=list(options.missing),
+            missing=list(as_texts(options.get("missing"))),
             policy=policy.traits.spec,
             is_built_in=bool(policy.plugin and policy.plugin.is_built_in),
             plugins=plugins,
@@ -127,66 +111,59 @@ def start(
             source=name_of(source),
             digest="",
             rows=answered.tolist(),
-            ids=as_typed(material.cells[id_name].iloc[answered]).tolist(),
+            ids=as_text(parsed.cells[id_name].iloc[answered]).tolist(),
             labels=labels[answered].tolist(),
-            written=material.reading.written[answered].tolist(),
+            written=parsed.reading.written[answered].tolist(),
             negatives=[],
         )
 
-    file.create(path, parts_of(material.cells, material.values), first_entries)
-    return [*material.notes, *encoding.notes, *_leaks(rows.iloc[:, encoding.used], labels)]
+    file.create(path, parts_of(parsed.cells, parsed.values), first_entries)
+    return [*parsed.notes, *encoder.notes, *_leaks(rows.iloc[:, list(encoder.features)], labels)]
 
 
-def _read(source: Source, roles: Roles, options: Options) -> Material:
-    cells = read_cells(with_id_column(source, roles.id), options, Wanted(roles.names()))
+def _read(
+    source: Source, options: TableOptions, label: str, id: str | None, negative: Classes
+) -> ParsedTable:
+    wanted = Wanted.of(options, *as_texts(id))  # the table need not have the label
+    cells = read_cells(with_id_column(source, id), options, wanted)
     if not len(cells.frame):
         raise InputError("it has no rows")
-    typist, frame = Typist(cells, options), cells.frame
-    has_label = holds(cells.header, [roles.label])
-    labels = (
-        cells.column(roles.label) if has_label else pd.Series("", frame.index, name=roles.label)
-    )
+    parser, frame = ColumnParser(cells, options), cells.frame
+    has_label = holds(cells.header, [label])
+    labels = cells.column(label) if has_label else pd.Series("", frame.index, name=label)
     if not has_label:
-        _check_spelling(roles, cells.header)
-        typist.notes.append(
-            f"it has no column {roles.label!r}, so every row starts without a label"
-        )
-    ids = _ids(cells, roles, typist.notes)
+        _check_spelling(label, [name for name in cells.header if not holds(wanted.names, [name])])
+        parser.notes.append(f"it has no column {label!r}, so every row starts without a label")
+    ids = _ids(cells, label, id, parser.notes)
     if ids.name == labels.name:
         raise InputError(f"{ids.name!r} cannot be both the id and the label")
 
-    places = pick(cells.header, roles.label if has_label else None, roles.features, roles.ignore)
-    categories = {cells.column(name).name for name in roles.categories}
-    values = {
-        name: typist.categories(frame[name]) if name in categories else typist.typed(frame[name])
-        for name in frame.columns[places]
-        if name != ids.name
-    }
+    features = frame.columns[pick(cells.header, label if has_label else None, options)]
+    values = {name: parser.parse(frame[name]) for name in features if name != ids.name}
     others = {name: frame[name] for name in frame.columns if name not in (ids.name, labels.name)}
-    reading = read_first_labels(labels, typist, roles.positive, roles.negative, roles.threshold)
-    notes = [*left_out(cells), *cells.notes, *typist.notes]
-    if cells.guessed_encoding:
-        notes.append(
-            f"it was read as {cells.guessed_encoding}; if letters look wrong, give --encoding"
-        )
-    return Material(str(labels.name), {str(ids.name): ids, **others}, values, reading, notes)
+    reading = read_labels(labels, parser, negative=negative, is_partial=True)
+    for doubt in reading.doubts:  # it would count as negative in every later batch too
+        mend = advice(", or list the words for negative with {}", negative=SEVERAL)
+        raise InputError(f"{doubt}; mend it" + mend)
+    notes = [*left_out(cells), *cells.notes, *parser.notes]
+    return ParsedTable(str(labels.name), {str(ids.name): ids, **others}, values, reading, notes)
 
 
-def _check_spelling(roles: Roles, header: list[str]) -> None:
+def _check_spelling(label: str, unnamed: list[str]) -> None:
     """After a typo in its name, the column of labels would be learnt from as a feature."""
-    others = {plain(name): name for name in header if not holds(roles.names(), [name])}
-    if alike := difflib.get_close_matches(plain(roles.label), others, n=1, cutoff=_ALIKE):
+    others = {folded(name): name for name in unnamed}
+    if alike := difflib.get_close_matches(folded(label), others, n=1, cutoff=_ALIKE):
         raise InputError(
-            f"it has no column {roles.label!r}; did you mean {others[alike[0]]!r}? "
-            f"If not, add an empty column {roles.label!r}, or choose a name less like it"
+            f"it has no column {label!r}; did you mean {others[alike[0]]!r}? "
+            f"If not, add an empty column {label!r}, or choose a name less like it"
         )
 
 
-def _ids(cells: Cells, roles: Roles, notes: list[str]) -> pd.Series:
-    if roles.id is not None:
-        check_ids(as_typed(ids := cells.column(roles.id)).fillna(""))
+def _ids(cells: Cells, label: str, id: str | None, notes: list[str]) -> pd.Series:
+    if id is not None:
+        check_ids(as_text(ids := cells.column(id)).fillna(""))
         return ids
-    name = free_name("id", [*cells.header, roles.label])
+    name = free_name("id", [*cells.header, label])
     if name != "id":
         notes.append(
             f"the rows are numbered in a new column {name!r}; to know them by the column 'id', "

@@ -16,7 +16,7 @@ import pyarrow.parquet
 from arb.campaign.entries import Start
 from arb.maths.arrays import Array
 from arb.reading.names import holds
-from arb.reading.values import as_typed
+from arb.reading.values import as_text
 
 
 def free_name(name: str, taken: Collection[str]) -> str:
@@ -36,13 +36,13 @@ def parts_of(
 
 
 @dataclass(frozen=True)
-class Table:
+class StoredTable:
     start: Start
     part: Callable[[str], bytes]
 
     @cached_property
     def ids(self) -> pd.Series:
-        return as_text(self.cells([self.start.id]))[self.start.id]
+        return cells_as_text(self.cells([self.start.id]))[self.start.id]
 
     @cached_property
     def features(self) -> pd.DataFrame:
@@ -58,18 +58,18 @@ class Table:
         return pd.DataFrame(columns, copy=False)
 
 
-def as_text(cells: pd.DataFrame) -> pd.DataFrame:
+def cells_as_text(cells: pd.DataFrame) -> pd.DataFrame:
     """Every cell as it was typed. An empty one is ``""``."""
     columns = {
-        name: (column if isinstance(column.dtype, pd.StringDtype) else as_typed(column)).fillna("")
+        name: (column if isinstance(column.dtype, pd.StringDtype) else as_text(column)).fillna("")
         for name, column in cells.items()
     }
     return pd.DataFrame(columns, copy=False)
 
 
 def _stripped(column: pd.Series) -> pd.Series:
-    """As `as_typed` gives it, but sooner for a column that is text already."""
-    return column.str.strip() if isinstance(column.dtype, pd.StringDtype) else as_typed(column)
+    """As `as_text` gives it, but sooner for a column that is text already."""
+    return column.str.strip() if isinstance(column.dtype, pd.StringDtype) else as_text(column)
 
 
 def _packed(column: pd.Series) -> bytes:

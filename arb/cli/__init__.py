@@ -14,7 +14,7 @@ import typer
 
 from arb.cli.commands import app
 from arb.cli.options import say
-from arb.errors import InputError
+from arb.errors import InputError, RunsFailed
 
 _BY_SIGNAL = 128  # a shell reports this, plus the signal's number
 _CANNOT_WRITE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -41,6 +41,9 @@ def _run() -> Any:
             sys.stdout.flush()
     except InputError as error:
         say(str(error), "error")
+    except RunsFailed as error:
+        say(str(error), "failed")
+        return 1
     except (KeyboardInterrupt, typer.Abort):
         return _BY_SIGNAL + signal.SIGINT
     except _UsageError as error:

@@ -58,11 +58,11 @@ def bench(
     style: Format = "table",
 ) -> None:
     """Run policies beside baselines, and print the leaderboard."""
-    from arb.api.bench import Options, execute, prepare
-    from arb.api.views import View
+    from arb.api.bench import BenchOptions, execute, prepare
     from arb.cli.output import print_first_screen, print_frame, print_view
+    from arb.render.choosing import View
 
-    options = {key: x for key, x in context.params.items() if key in Options.__annotations__}
+    options = {key: x for key, x in context.params.items() if key in BenchOptions.__annotations__}
     options |= {"baselines": not no_baselines, "metrics": metrics, "plugins": plugins}
     plan, how = prepare(policies or [], problems, options, shlex.join(["arb", *sys.argv[1:]]))
     try:

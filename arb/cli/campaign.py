@@ -3,22 +3,25 @@
 import contextlib
 import json
 import warnings
-from collections.abc import Iterator
-from typing import Annotated, Literal
+from collections.abc import Collection, Iterator
+from typing import Annotated, Any
 
 import typer
 
 import arb
-from arb.cli import table_options as table
-from arb.cli.options import Plugins, Seed, option, say
-from arb.render.text import counted, printable
+from arb.advice import with_flags
+from arb.cli.options import ChosenPolicy, Plugins, Seed, Style, option, say
+from arb.cli.table_options import File, with_table_flags
+from arb.reading.options import FileOptions, TableOptions
+from arb.render.text import printable
+from arb.words import counted
 
 app = typer.Typer(rich_markup_mode=None)
 
 _DEFAULT = "arb-campaign.sqlite"
 _MOST_CORRECTIONS = 20  # are printed; the log has them all
 
-File = Annotated[str, typer.Option("--campaign", metavar="PATH", help="The campaign's file.")]
+Campaign = Annotated[str, typer.Option("--campaign", metavar="PATH", help="The campaign's file.")]
 Policy = Annotated[str | None, option("SPEC", "Use this policy instead, this once.", "--policy")]
 Negative = Annotated[str | None, option("A+B", "Words that count as negative, from now on.")]
 Output = Annotated[str, option("FILE", "A .csv or .xlsx file to write.", "--output")]
@@ -32,38 +35,26 @@ def _root(context: typer.Context) -> None:
 
 
 @app.command()
+@with_table_flags(TableOptions)
 def start(
     context: typer.Context,
-    file: table.File,
+    file: File,
     label: Annotated[str, option("COLUMN", "The column of labels, which may be absent or empty.")],
     id: Annotated[
         str | None, option("COLUMN", "A column that tells rows apart. [default: number them]")
     ] = None,
-    positive: table.Positive = None,
     negative: Negative = None,
-    ignore: Annotated[str | None, option("A+B", "Columns to show, but not learn from.")] = None,
-    policy: Annotated[
-        str | None, option("SPEC", "How to choose rows. [default: pool-rank]")
-    ] = None,
+    policy: ChosenPolicy = None,
     holdout: Annotated[
         str, typer.Option(metavar="SHARE", help="The share reserved to estimate the AUC.")
     ] = "0.2",
     seed: Seed = None,
-    campaign: File = _DEFAULT,
+    campaign: Campaign = _DEFAULT,
     plugins: Plugins = None,
-    threshold: table.Threshold = None,
-    features: table.Features = None,
-    categories: table.Categories = None,
-    missing: table.Missing = None,
-    header: table.Header = None,
-    sheet: table.Sheet = None,
-    member: table.Member = None,
-    decimal: table.Decimal = None,
-    dates: table.Dates = None,
-    encoding: table.Encoding = None,
+    **options: Any,
 ) -> None:
     """Start a campaign on a table that has few labels, or none."""
-    with _notes():
+    with _notes(context.params):
         started = arb.Campaign.start(
             file,
             label,
@@ -74,7 +65,7 @@ def start(
             seed=0 if seed is None else seed,
             campaign=campaign,
             plugins=plugins or (),
-            **table.table_options(context.params),
+            **options,
         )
     with warnings.catch_warnings(action="ignore"):  # of course there is no AUC yet
         status = started.status()
@@ -86,7 +77,7 @@ def start(
 def next_batch(
     output: Output,
     count: Annotated[str, typer.Option(metavar="N", help="How many rows.")] = "200",
-    campaign: File = _DEFAULT,
+    campaign: Campaign = _DEFAULT,
     policy: Policy = None,
     plugins: Plugins = None,
 ) -> None:
@@ -101,25 +92,23 @@ def next_batch(
 
 
 @app.command()
+@with_table_flags(FileOptions)
 def add(
     context: typer.Context,
-    file: table.File,
-    campaign: File = _DEFAULT,
+    file: File,
+    campaign: Campaign = _DEFAULT,
     negative: Negative = None,
     revert: Annotated[
         bool, typer.Option("--revert", help="Let the file undo earlier corrections.")
     ] = False,
-    sheet: table.Sheet = None,
-    member: table.Member = None,
-    decimal: table.Decimal = None,
-    encoding: table.Encoding = None,
     policy: Policy = None,
     plugins: Plugins = None,
+    **options: Any,
 ) -> None:
     """Take a batch's labels. On any fault, none is taken."""
-    with _notes():
+    with _notes(context.params):
         added = arb.Campaign(campaign, policy=policy, plugins=plugins or ()).add(
-            file, negative=negative, revert=revert, **table.table_options(context.params)
+            file, negative=negative, revert=revert, **options
         )
     corrections = added["corrections"]
     _print(
@@ -135,10 +124,8 @@ def add(
 
 @app.command()
 def status(
-    style: Annotated[
-        Literal["table", "json"], typer.Option("--format", help="How to print the result.")
-    ] = "table",
-    campaign: File = _DEFAULT,
+    style: Style = "table",
+    campaign: Campaign = _DEFAULT,
     policy: Policy = None,
     plugins: Plugins = None,
 ) -> None:
@@ -157,7 +144,7 @@ def status(
 
 @app.command()
 def rank(
-    output: Output, campaign: File = _DEFAULT, policy: Policy = None, plugins: Plugins = None
+    output: Output, campaign: Campaign = _DEFAULT, policy: Policy = None, plugins: Plugins = None
 ) -> None:
     """Write every row with its score and rank."""
     with _notes():
@@ -173,29 +160,28 @@ def export(
     log: Annotated[
         bool, typer.Option("--log", help="Every answer ever added, with its file and time.")
     ] = False,
-    campaign: File = _DEFAULT,
+    campaign: Campaign = _DEFAULT,
 ) -> None:
     """Write the ids and labels. This needs neither the policy nor the source file."""
-    from arb.render.campaign import as_csv
+    from arb.render.formats import as_csv
 
     labels = arb.Campaign(campaign).export(output, log=log)
     if output is None:
-        print(as_csv(labels).decode("utf-8-sig"), end="")
+        print(as_csv(labels), end="")
     else:
         _print(f"wrote {counted(len(labels), 'row')} to {output}")
 
 
 @contextlib.contextmanager
-def _notes() -> Iterator[None]:
+def _notes(flags: Collection[str] = ()) -> Iterator[None]:
     """The library's warnings become notes, and what a policy prints stays off stdout."""
     from arb.registry.plugins import prints_to_stderr
 
     with warnings.catch_warnings(record=True) as caught, prints_to_stderr():
         warnings.simplefilter("always", UserWarning)
-        with table.advising_flags():
-            yield
+        yield
     for note in dict.fromkeys(str(warning.message) for warning in caught):
-        say(table.with_flags(note))
+        say(with_flags(note, flags))
 
 
 def _print(line: str) -> None:

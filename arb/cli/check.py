@@ -16,9 +16,9 @@ def check(
     style: Format = "table",
 ) -> None:
     """Check that a policy, problem or metric keeps its contract."""
-    from arb.api.arguments import catalogue
     from arb.cli.output import print_frame
     from arb.errors import BrokenPluginError
+    from arb.harness.probe import catalogue
     from arb.testing._runner import run_checks
 
     try:

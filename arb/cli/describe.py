@@ -11,15 +11,15 @@ def describe(
     plugins: Plugins = None,
 ) -> None:
     """Explain a policy, problem, metric or suite; or list a file's columns, as pool:path=FILE."""
-    from arb.api.arguments import catalogue
-    from arb.api.catalogue import description, kinds_of
+    from arb.cli.catalogue import description
+    from arb.harness.probe import catalogue
     from arb.registry.suites import SETTINGS
     from arb.render import descriptions, terminal
     from arb.render.text import printable
 
     found, tolerance = catalogue(plugins or []), SETTINGS["epsilon"].convert(epsilon)
-    for kind in kinds_of(spec, found):
-        page = description(kind, spec, found, tolerance)
+    for role in found.roles_of(spec):
+        page = description(role, spec, found, tolerance)
         terminal.show(descriptions.for_terminal(page))
         if page.command:  # on one line, however long, so that it can be copied
             print(f"\nTo go on, check the label in:\n{printable(page.command)}")

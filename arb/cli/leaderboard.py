@@ -22,8 +22,8 @@ def leaderboard(
 ) -> None:
     """Print the leaderboard of a stored benchmark."""
     from arb.api.stores import load
-    from arb.api.views import View
     from arb.cli.output import print_view
+    from arb.render.choosing import View
 
     chosen = View(view, metrics, budget, reference, target)
     print_view(load(store, benchmark), chosen, style, store, benchmark)

@@ -4,25 +4,25 @@ import typer
 
 from arb.cli.options import Format, Plugins, say
 
-_KINDS = ("policies", "problems", "metrics", "suites")
+_LISTS = ("policies", "problems", "metrics", "suites")
 
 
 def listing(
-    kind: Annotated[str | None, typer.Argument(metavar=f"[{'|'.join(_KINDS)}|plugins]")] = None,
+    kind: Annotated[str | None, typer.Argument(metavar=f"[{'|'.join(_LISTS)}|plugins]")] = None,
     plugins: Plugins = None,
     style: Format = "table",
 ) -> None:
     """List policies, problems, metrics, suites or plugins."""
-    from arb.api import catalogue
+    from arb.cli import catalogue
     from arb.cli.output import print_frame
     from arb.errors import InputError
-    from arb.harness.probe import fatal_flaw
+    from arb.harness.probe import import_failure
     from arb.registry.plugins import Catalogue
 
     if not kind and style != "table":
         raise InputError(f"--format {style} prints one list; name it, as in: arb list policies")
-    found = Catalogue(plugins or [], fatal_flaw)
-    for place, one in enumerate([kind] if kind else _KINDS):
+    found = Catalogue(plugins or [], import_failure)
+    for place, one in enumerate([kind] if kind else _LISTS):
         if place:
             print()
         frame = catalogue.listing(one, found)

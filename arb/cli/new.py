@@ -11,6 +11,6 @@ def new(
     ] = "policy",
 ) -> None:
     """Write an installable plugin package in a new folder."""
-    from arb.api.scaffold import write_package
+    from arb.cli.scaffold import write_package
 
     print(write_package(name, kind))

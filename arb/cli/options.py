@@ -21,6 +21,10 @@ Format = Annotated[
     Literal["table", "csv", "json", "markdown", "latex"],
     typer.Option("--format", help="How to print the result."),
 ]
+Style = Annotated[
+    Literal["table", "json"], typer.Option("--format", help="How to print the result.")
+]
+ChosenPolicy = Annotated[str | None, option("SPEC", "How to choose rows. [default: pool-rank]")]
 Seed = Annotated[str | None, option("S", "Fixes every random draw. [default: 0]")]
 Jobs = Annotated[str | None, option("N", "Worker processes. [default: all cores]")]
 Benchmark = Annotated[

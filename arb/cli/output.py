@@ -5,10 +5,10 @@ import shlex
 import pandas as pd
 from rich.console import Group
 
-from arb.api.results import Results
-from arb.api.views import View, first_screen
+from arb.api.results import Results, analysis_of
 from arb.cli.options import say
 from arb.render import tables, terminal, views
+from arb.render.choosing import View, first_screen
 from arb.render.formats import WRITERS
 from arb.store import DEFAULT_STORE
 
@@ -31,13 +31,13 @@ def print_view(
     store: str = DEFAULT_STORE,
     benchmark: int | None = None,
 ) -> None:
-    frame, shown = view.of(results)
+    frame, shown = view.of(analysis_of(results))
     for note in results.notes:
         say(note)
     if style == "table":
         if view.name == "problems" and results.plan["policy"].nunique() > 1:
             overall = View("overall", budget=view.budget, reference=view.reference)
-            shown += overall.of(results).tables
+            shown += overall.of(analysis_of(results)).tables
         terminal.show(tables.for_terminal(shown))
     elif style in _FOR_PEOPLE:
         print("\n".join(map(_FOR_PEOPLE[style], shown)), end="")
@@ -52,7 +52,9 @@ def print_first_screen(results: Results, named: list[str], store: str) -> None:
     for note in results.notes:
         say(note)
     flags = _naming(store, None)
-    terminal.show(first_screen(results, named, shlex.join(["arb", "leaderboard", *flags])))
+    terminal.show(
+        first_screen(analysis_of(results), named, shlex.join(["arb", "leaderboard", *flags]))
+    )
     _print_failures(results, "table", flags)
 
 

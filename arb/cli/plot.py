@@ -1,18 +1,27 @@
+import contextlib
+import math
+import re
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from arb.cli.options import Benchmark, Plugins, Store, option
+from arb.errors import InputError
 from arb.store import DEFAULT_STORE
 
-Kinds = Literal["curves", "ecdf", "stops", "run", "roc", "scores", "labels"]
+if TYPE_CHECKING:
+    from arb.render.figures import Frame
+
+Plots = Literal["curves", "ecdf", "stops", "run", "roc", "scores", "labels"]
 Names = list[str] | None
+
+_INCHES = (2, 40)  # the least that holds a panel, and the most that is quick to draw
 
 
 def plot(
     output: Annotated[Path, option("FILE", "A .png, .pdf or .svg file.")],
-    kind: Annotated[Kinds, typer.Argument()] = "curves",
+    kind: Annotated[Plots, typer.Argument()] = "curves",
     problems: Annotated[Names, option("NAME", "Only this. May be repeated.", "--problem")] = None,
     policies: Annotated[Names, option("NAME", "Only this. May be repeated.", "--policy")] = None,
     metric: Annotated[
@@ -33,11 +42,13 @@ def plot(
     the stop. run: one run, replayed; roc, scores and labels are its three panels. On pools, roc
     draws the policies' curves on the held-out rows.
     """
-    from arb.api.figures import Choices, figure, frame_from
+    from arb import files
+    from arb.api.figures import figure
     from arb.api.stores import load_for_output
-    from arb.render import figures, files
+    from arb.render import figures
+    from arb.render.plots import Choices
 
-    file_kind = files.kind_of(output, ["png", "pdf", "svg"])
+    file_kind = files.format_of(output, ["png", "pdf", "svg"])
     choices = Choices(
         problem=problems,
         policy=policies,
@@ -49,3 +60,29 @@ def plot(
     frame = frame_from(size, xlim, ylim)
     made = figure(load_for_output(store, benchmark, output), kind, choices, frame)
     files.write(output, figures.as_bytes(made, file_kind, exact=size is not None))
+
+
+def frame_from(size: str | None, xlim: str | None, ylim: str | None) -> "Frame":
+    from arb.render.figures import Frame
+
+    frame = Frame(
+        _pair("size", size, "6.5x4"),
+        _pair("xlim", xlim, "100,1e6"),
+        _pair("ylim", ylim, "0.001,0.3"),
+    )
+    if frame.size and not all(_INCHES[0] <= side <= _INCHES[1] for side in frame.size):
+        raise InputError("size is in inches, each from {} to {}, such as 6.5x4".format(*_INCHES))
+    for name, limits in (("xlim", frame.x_limits), ("ylim", frame.y_limits)):
+        if limits and limits[0] >= limits[1]:
+            raise InputError(f"{name} must give the lower limit first")
+    return frame
+
+
+def _pair(name: str, text: str | None, example: str) -> tuple[float, float] | None:
+    if text is None:
+        return None
+    with contextlib.suppress(ValueError):
+        first, second = map(float, re.split(r"\s*[x,:]\s*|\s+", text.strip().lower()))
+        if math.isfinite(first) and math.isfinite(second):
+            return first, second
+    raise InputError(f"{name} must be two numbers, such as {example}, not {text!r}")

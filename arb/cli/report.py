@@ -1,6 +1,7 @@
 from pathlib import Path
 from typing import Annotated
 
+import arb
 from arb.cli.options import Benchmark, Reference, Store, option
 from arb.store import DEFAULT_STORE
 
@@ -12,7 +13,6 @@ def report(
     reference: Reference = None,
 ) -> None:
     """Write a report: one HTML file that works offline."""
-    from arb.api import reporting
     from arb.api.stores import load_for_output
 
-    reporting.report(load_for_output(store, benchmark, output), output, reference=reference)
+    arb.report(load_for_output(store, benchmark, output), output, reference=reference)

@@ -22,16 +22,11 @@ def reproduce(
     NAME is figure-1, figure-2, figure-3, rates, fixed-grid or misspecified. It writes the figure
     as PNG and PDF, its numbers as CSV, and the verdict.
     """
-    from arb.api.results import RunsFailed
+    from arb.files import refuse_to_replace
     from arb.paper.reproduce import reproduce
-    from arb.render.files import refuse_to_replace
 
     for ending in ("png", "pdf", "csv", "txt"):
         refuse_to_replace(output / f"{name}.{ending}", [data] if data else [])
     options = {"runs": runs, "budget": budget, "data": data, "seed": seed, "jobs": jobs}
-    try:
-        print(reproduce(name, output, options), end="")
-    except RunsFailed as error:
-        say(str(error), "failed")
-        raise typer.Exit(1) from None
+    print(reproduce(name, output, options), end="")
     say(f"wrote {output / name}.png, .pdf, .csv and .txt")

@@ -1,63 +1,50 @@
-"""The flags that say how to read a user's table. They are the parameters of the problem `pool`."""
+"""The flags that say how to read a user's table, made from the library's keywords."""
 
-import contextlib
-import re
-from collections.abc import Iterator, Mapping
-from typing import Annotated, Any, Literal
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any, get_args
 
 import typer
 
+from arb.advice import with_flags
 from arb.cli.options import option
 from arb.errors import InputError
+from arb.reading.options import SEVERAL, split_at_plus
 
 File = Annotated[str, typer.Argument(metavar="FILE")]
-Label = Annotated[str, option("COLUMN", "The column of labels.", "--label")]
-Positive = Annotated[str | None, option("VALUE", "The label that counts as positive.")]
-Threshold = Annotated[float | None, option("T", "For numbers: the least that is positive.")]
-Ignore = Annotated[str | None, option("A+B", "Columns to leave out.")]
-Features = Annotated[str | None, option("A+B", "Columns to use. [default: all]")]
-Categories = Annotated[str | None, option("A+B", "Columns whose numbers are only codes.")]
-Missing = Annotated[str | None, option("A+B", "Further values that stand for a gap.")]
-Header = Annotated[
-    bool | None,
-    typer.Option("--header/--no-header", help="Whether it has a row of names.", show_default=False),
-]
-Sheet = Annotated[str | None, option("NAME", "Which sheet of a spreadsheet.")]
-Member = Annotated[str | None, option("NAME", "Which file of a zip.")]
-Decimal = Annotated[
-    Literal["point", "comma"] | None, typer.Option(help="The decimal mark, if in doubt.")
-]
-Dates = Annotated[
-    Literal["day-first", "month-first"] | None, typer.Option(help="Their order, if in doubt.")
-]
-Encoding = Annotated[str | None, option("NAME", "The text's encoding, if in doubt.")]
+Command = Callable[..., None]
 
-_LISTS = ("ignore", "features", "categories", "missing")
-_OTHERS = ("positive", "threshold", "header", "sheet", "member", "decimal", "dates", "encoding")
-# The user's own text, which is in quotes, or else an option as a spec has it.
-_QUOTED_OR_OPTION = re.compile(
-    rf"""(?<!\w)(['"]).*?\1(?!\w)|(?<= )(?P<name>{"|".join(_LISTS + _OTHERS)})=(?P<value>[\w"]?)"""
-)
+_TYPES: dict[str, Any] = {"header": bool | None, "threshold": float | None}  # the others are text
 
 
-def table_options(flags: Mapping[str, Any]) -> dict[str, Any]:
-    """Those of a command's flags that are given and are about the table, with lists split at +."""
-    lists = {name: flags[name].split("+") for name in _LISTS if flags.get(name)}
-    return {name: flags[name] for name in _OTHERS if flags.get(name) is not None} | lists
+def with_table_flags(keywords: type) -> Callable[[Command], Command]:
+    """Give a command a flag for each keyword. Its `**options` gets those that the user gave.
 
+    The command takes a `context` first. Its errors advise flags, and only those that it has.
+    """
+    texts = {name: get_args(hint)[1:] for name, hint in keywords.__annotations__.items()}
 
-def with_flags(message: str) -> str:
-    """The reader advises `positive=yes`, where these commands take `--positive yes`."""
+    def flag(name: str) -> inspect.Parameter:
+        annotation = Annotated[_TYPES.get(name, str | None), option(*texts[name])]  # type: ignore[valid-type]
+        return inspect.Parameter(
+            name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+        )
 
-    def as_flag(found: re.Match[str]) -> str:
-        return f"--{found['name']} {found['value']}".rstrip() if found["name"] else found[0]
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def run(**flags: Any) -> None:
+            given = {name: value for name in texts if (value := flags.pop(name)) is not None}
+            lists = {name: split_at_plus(given[name]) for name in given if SEVERAL in texts[name]}
+            try:
+                command(**flags, **given | lists)
+            except InputError as error:
+                raise InputError(with_flags(str(error), flags["context"].params)) from None
 
-    return _QUOTED_OR_OPTION.sub(as_flag, message).replace("--header true", "--header")
+        *own, _ = inspect.signature(command).parameters.values()
+        parameters = [*own, *map(flag, texts)]
+        run.__annotations__ = {one.name: one.annotation for one in parameters}
+        vars(run)["__signature__"] = inspect.Signature(parameters)
+        return run
 
-
-@contextlib.contextmanager
-def advising_flags() -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(with_flags(str(error))) from None
+    return decorate

@@ -2,7 +2,8 @@ from typing import Annotated
 
 import typer
 
-from arb.cli.options import Benchmark, Jobs, Plugins, Store, say
+import arb
+from arb.cli.options import Benchmark, Jobs, Plugins, Store
 from arb.store import DEFAULT_STORE
 
 
@@ -16,11 +17,6 @@ def verify(
     jobs: Jobs = None,
 ) -> None:
     """Compute stored runs again, and say whether they agree."""
-    from arb.api import verify as verifying
-    from arb.api.bench import execution
-    from arb.render.verification import as_text
-
-    how = execution({} if jobs is None else {"jobs": jobs})
-    found = verifying.verify(store, benchmark, plugins or [], how, every_run, say)
-    print(as_text(found))
-    raise typer.Exit(1 if found.differences else 2 if found.obstacles else 0)
+    found = arb.verify(store, benchmark, plugins=plugins or [], every_run=every_run, jobs=jobs)  # type: ignore[arg-type]
+    print(found)
+    raise typer.Exit(1 if found.differences else 2 if found.unchecked else 0)

@@ -1,20 +1,112 @@
-"""The two kinds of benchmark, and the defaults that follow from the kind."""
+"""A kind is what is labelled: the cube or a pool. The code asks it, and never tests which it is."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
+from arb.contracts.data import PoolTask, Task
+from arb.contracts.goals import AUC, REGRET, Goal
+from arb.contracts.roles import Policy, PoolPolicy, PoolProblem, Problem
+from arb.errors import InputError
 
-class Kind(NamedTuple):
-    primary: str  # the metric that is always computed, and that the overall score is made from
-    reference: str  # the policy that savings are against
-    suite: str  # which supplies whatever the user does not give
-    budget: int  # where the suite does not give one either
+if TYPE_CHECKING:
+    from arb.contracts.traits import Traits
 
-
-CUBE = Kind(primary="regret", reference="passive-kernel", suite="quick", budget=10**4)
-POOL = Kind(primary="auc", reference="pool-random", suite="pools", budget=1000)
-
-# The parameter of a pool policy that names its model. A saving compares equal learners.
-LEARNER = "learner"
+LEARNER = "learner"  # the parameter of a policy that names its model
 
 # What chooses rows unless told. arb worth judges the policy that a campaign would then run.
 DEFAULT_POOL_POLICY = "pool-rank"
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Kind:
+    name: str
+    on_pools: bool  # how a manifest stores the kind
+    classes: tuple[type, type]  # the bases of its problems and its policies
+    task: type
+    metric_flag: str | None  # what a metric sets if it serves this kind; None if all do
+    goal: Goal
+    reference: str  # the policy that savings are against
+    shared_with_control: tuple[str, ...]  # the parameters that a policy's control must have too
+    suite: str  # which supplies whatever the user does not give
+    budget: int  # where the suite does not give one either
+    runs_out: bool  # whether a problem has only so many labels to give
+    plots: Mapping[str, str]  # by the name that a user gives, the drawing
+
+    noun: str
+    place: str
+    chooses: str
+    task_example: str
+    mend: Mapping[str, str]  # by role, what to use instead of something that does not serve it
+
+    def check(self, traits: "Traits", name: str) -> None:
+        """Refuse a policy, problem or metric that is for another kind."""
+        if self not in traits.kinds:
+            fault = {
+                "policy": f"does not choose {self.chooses}, but chooses {traits.kind.chooses}",
+                "problem": f"is {traits.kind.noun}, and another is {self.noun}",
+                "metric": f"has no meaning on {self.place}",
+            }[traits.role]
+            mend = self.mend.get(traits.role, "a benchmark takes one kind, so run them apart")
+            raise InputError(f"the {traits.role} {name} {fault}; {mend}")
+
+    def control_for(self, parameters: Mapping[str, Any]) -> dict[str, Any]:
+        """What the reference needs, to differ from a policy only in its choice of labels."""
+        return {name: parameters[name] for name in self.shared_with_control if name in parameters}
+
+    def __reduce__(self) -> str:
+        return self.name.upper()  # so that a worker finds the very same object
+
+
+CUBE = Kind(
+    name="cube",
+    on_pools=False,
+    classes=(Problem, Policy),
+    task=Task,
+    metric_flag=None,
+    goal=REGRET,
+    reference="passive-kernel",
+    shared_with_control=(),
+    suite="quick",
+    budget=10**4,
+    runs_out=False,
+    plots={name: name for name in ("curves", "ecdf", "stops", "run", "roc", "scores", "labels")},
+    noun="a problem on the cube",
+    place="the cube",
+    chooses="points of the cube",
+    task_example="dim=1",
+    mend={"policy": "use --suite pools, or a problem such as pool:path=FILE,label=COLUMN"},
+)
+POOL = Kind(
+    name="pool",
+    on_pools=True,
+    classes=(PoolProblem, PoolPolicy),
+    task=PoolTask,
+    metric_flag="supports_pools",
+    goal=AUC,
+    reference="pool-random",
+    shared_with_control=(LEARNER,),
+    suite="pools",
+    budget=1000,
+    runs_out=True,
+    plots={"curves": "curves", "ecdf": "ecdf", "roc": "held-out roc", "run": "held-out roc"},
+    noun="a pool of rows",
+    place="a pool",
+    chooses="rows of a pool",
+    task_example="features=array",
+    mend={
+        "policy": "use a pool policy, such as pool-rank",
+        "metric": "eta is unknown there, so use auc, tpr or average-precision, "
+        "or set supports_pools on your own",
+    },
+)
+KINDS = (CUBE, POOL)
+
+
+def kind_of(product: type) -> Kind:
+    """Of a problem or a policy. One for the cube need not have a base."""
+    return next((kind for kind in KINDS if issubclass(product, kind.classes)), CUBE)
+
+
+def stored_kind(on_pools: bool) -> Kind:
+    return next(kind for kind in KINDS if kind.on_pools == on_pools)

@@ -5,7 +5,8 @@ from typing import Annotated, Any, Literal
 
 from annotated_types import Interval
 
-from arb.contracts.kinds import CUBE, POOL, Kind
+from arb.contracts.goals import Goal
+from arb.contracts.kinds import CUBE, Kind, stored_kind
 from arb.digests import digest
 from arb.maths.arrays import Array
 from arb.maths.roc import Roc
@@ -25,6 +26,10 @@ class Settings:
     delta: Annotated[float, Interval(gt=0, lt=1)] = 0.05
     runs: Annotated[int, Interval(ge=1, le=10**6)] = 20
     seed: Annotated[int, Interval(ge=0, le=10**18)] = 0
+
+    def of(self, goal: Goal) -> dict[str, Any]:
+        """Those that play a part."""
+        return {name: getattr(self, name) for name in goal.settings}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,7 +64,11 @@ class Manifest:
 
     @property
     def kind(self) -> Kind:
-        return POOL if self.on_pools else CUBE
+        return stored_kind(self.on_pools)
+
+    @property
+    def goal(self) -> Goal:
+        return self.kind.goal
 
     @property
     def experiment(self) -> str:

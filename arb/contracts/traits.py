@@ -2,17 +2,23 @@
 
 from dataclasses import dataclass
 
+from arb.contracts.kinds import Kind
+
 
 @dataclass(frozen=True, kw_only=True)
 class Traits:
-    kind: str
+    role: str
     spec: str  # canonical: keys sorted, defaults left out
     seed_name: str  # the spec without what may differ between machines, such as paths
     instance: int | None  # the one instance of a problem that all runs meet, if it is pinned
     is_random: bool  # whether a problem's factory takes a generator
-    on_pools: bool  # a pool problem, a pool policy, or a metric that supports pools
+    kinds: tuple[Kind, ...]  # that it serves; only a metric may serve several
     needs_budget: bool
     higher_is_better: bool
 
+    @property
+    def kind(self) -> Kind:
+        return self.kinds[0]
+
     def __str__(self) -> str:
-        return f"{self.kind} {self.spec}"
+        return f"{self.role} {self.spec}"

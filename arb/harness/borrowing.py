@@ -11,11 +11,11 @@ from arb.store.store import FROM_ARCHIVE, Ended, RunKey, Store
 Members = Mapping[RunKey, str]  # the digests of the runs that are done
 
 
-class Offer:
+class ArchivedRuns:
     """Those of the wanted runs that the archive holds.
 
-    A *witness* is an archived run that was also computed here. The rest of its series is taken if
-    every witness agrees with the archive, and is computed if not.
+    A *check run* is an archived run that was also computed here. The rest of its series is taken if
+    every check run agrees with the archive, and is computed if not.
     """
 
     def __init__(self, plan: Plan, wanted: Iterable[RunKey]) -> None:
@@ -24,23 +24,25 @@ class Offer:
         self._archived = archive.read(path, plan.manifest) if path else {}
         self.runs = [run for run in allowed if self._holds(run)]
 
-    def to_put_off(self, store: Store, members: Members) -> set[RunKey]:
-        """All the offered runs, but for the first of each series that has no witness yet."""
-        witnessed = {series for series, _ in self._witnesses(store, members)}
-        firsts = dict(reversed(self.runs))
-        return set(self.runs) - {run for run in firsts.items() if run[0] not in witnessed}
+    def deferred(self, store: Store, members: Members) -> set[RunKey]:
+        """All these runs, but for the first of each series that has no check run yet."""
+        checked = {series for series, _ in self._check_runs(store, members)}
+        first: dict[str, RunKey] = {}
+        for series, run in self.runs:
+            first.setdefault(series, (series, run))
+        return set(self.runs) - {run for series, run in first.items() if series not in checked}
 
     def settle(self, store: Store, members: Members) -> tuple[list[Ended], list[RunKey]]:
-        """The runs to take, each with its witness's dependencies; and those to compute."""
-        witnesses = self._witnesses(store, members)
+        """The runs to take, each with its check run's dependencies; and those to compute."""
+        check_runs = self._check_runs(store, members)
         doubted = {
             series
-            for (series, run), record in witnesses.items()
+            for (series, run), record in check_runs.items()
             if not agree(self._archived[series][run], record)
         }
         uses = {
             series: {**store.uses(series, run, members[series, run]), FROM_ARCHIVE: ""}
-            for series, run in dict(witnesses.keys()).items()
+            for series, run in dict(check_runs.keys()).items()
         }
         left = [run for run in self.runs if run not in members]
         taken: list[Ended] = [
@@ -53,8 +55,8 @@ class Offer:
     def _holds(self, run: RunKey) -> bool:
         return run[1] < len(self._archived.get(run[0], ()))
 
-    def _witnesses(self, store: Store, members: Members) -> dict[RunKey, Record]:
-        offered = {series for series, _ in self.runs}
-        done = [run for run in members if run[0] in offered and self._holds(run)]
+    def _check_runs(self, store: Store, members: Members) -> dict[RunKey, Record]:
+        wanted = {series for series, _ in self.runs}
+        done = [run for run in members if run[0] in wanted and self._holds(run)]
         records = {run: store.record(*run, members[run]) for run in done}
         return {run: record for run, record in records.items() if record.source == "computed"}

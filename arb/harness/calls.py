@@ -41,7 +41,7 @@ class Failure:
     status: Literal["error", "timeout"]
     message: str
     traceback: str | None = None
-    refusal: bool = False  # the plugin raised InputError
+    refusal: str | None = None  # if the plugin raised InputError, its message with its advice
     out_of_memory: bool = False
     machine: str = field(default_factory=machine)
 
@@ -56,7 +56,7 @@ class Failure:
             "error",
             readable(message),
             readable("".join(traceback.format_exception(error))[-_LONGEST_TRACEBACK:]),
-            refusal=isinstance(error, InputError),
+            refusal=blamed(error) if isinstance(error, InputError) else None,
             out_of_memory=isinstance(error, MemoryError),
         )
 

@@ -4,14 +4,14 @@ import contextlib
 from pathlib import Path
 
 from arb.contracts.records import Benchmark
-from arb.harness.borrowing import Offer
+from arb.harness.borrowing import ArchivedRuns
 from arb.harness.dependencies import EDITED, name_of
 from arb.harness.dispatch import Execution, Listener, dispatcher_for
 from arb.harness.plan import Plan, benchmark_key
 from arb.harness.reuse import Reuse
-from arb.render.text import counted, listed
 from arb.store.schema import opened
 from arb.store.store import RunKey, Store
+from arb.words import counted, listed
 
 
 def carry_out(plan: Plan, how: Execution, listener: Listener) -> Benchmark:
@@ -26,16 +26,16 @@ def carry_out(plan: Plan, how: Execution, listener: Listener) -> Benchmark:
             if how.dry_run and members:
                 stored = Store(db).gather(manifest, members)
     todo = [run for run in plan.runs(how.shard) if run not in members]
-    offer = Offer(plan, [] if how.fresh else todo)
+    archived = ArchivedRuns(plan, [] if how.fresh else todo)
     if how.dry_run:
-        if offer.runs:
-            listener.note(f"the archive holds {len(offer.runs):,} of the missing runs")
+        if archived.runs:
+            listener.note(f"the archive holds {len(archived.runs):,} of the missing runs")
         return stored
 
     if reuse.causes:
         listener.note(f"some stored runs are stale, after a change in {listed(reuse.causes)}")
     if members:
-        verb = "compute or take from the archive" if offer.runs else "compute"
+        verb = "compute or take from the archive" if archived.runs else "compute"
         listener.note(f"runs reused from {path}: {len(members):,}; to {verb}: {len(todo):,}")
     with contextlib.ExitStack() as stack:
         workers = stack.enter_context(dispatcher_for(plan, todo, how, listener)) if todo else None
@@ -52,9 +52,9 @@ def carry_out(plan: Plan, how: Execution, listener: Listener) -> Benchmark:
                 members.update(store.save(key, kept))
                 edited.update(name_of(k) for *_, uses in ended for k in uses if uses[k] == EDITED)
 
-        put_off = offer.to_put_off(store, members)
-        compute([run for run in todo if run not in put_off])
-        taken, refused = offer.settle(store, members)
+        deferred = archived.deferred(store, members)
+        compute([run for run in todo if run not in deferred])
+        taken, refused = archived.settle(store, members)
         members |= store.save(key, taken)
         if refused:
             listener.note(_refusal(plan, refused))

@@ -12,7 +12,7 @@ from typing import TypeVar
 
 from arb.errors import InputError
 from arb.harness.calls import Call, Reply
-from arb.harness.machine import memory_limit, most_workers
+from arb.harness.machine import memory_limit
 from arb.harness.sandbox import Sandboxes
 from arb.registry.plugins import prints_to_stderr
 from arb.simulation.blame import blamed
@@ -55,7 +55,6 @@ class Executor:
 
 @contextlib.contextmanager
 def local_workers(jobs: int, memory: float | None) -> Iterator[Executor]:
-    jobs = min(jobs, most_workers())
     sandboxes, threads = Sandboxes(memory_limit(memory, jobs)), ThreadPoolExecutor(jobs)
 
     def submit(call: Call, timeout: float) -> Future[Reply]:

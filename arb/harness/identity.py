@@ -156,7 +156,7 @@ def _pickle(component: Component) -> tuple[bytes, dict[str, list[str]]]:
         pickler.dump((component.factory, component.arguments, component.declared("supports", None)))
     except Exception as error:
         raise InputError(
-            f"the {component.traits.kind} {component.name} cannot be sent to a worker "
+            f"the {component.traits.role} {component.name} cannot be sent to a worker "
             f"({summary(error)}); create what cannot be pickled in its constructor"
         ) from None
     return file.getvalue(), pickler.cells

@@ -23,18 +23,18 @@ from arb.simulation.building import (
     prepared,
     with_budget,
 )
+from arb.simulation.instance import Instance
 from arb.simulation.loop import Run
-from arb.simulation.pool import Pool
-from arb.simulation.run import arena_for, simulate
+from arb.simulation.run import simulate
 from arb.simulation.seeds import in_turn, stream
-from arb.simulation.truth import Truth
 
 
 @dataclass(frozen=True)
-class Survey:
+class ProblemSummary:
     """A first look at a problem."""
 
     task: Task | PoolTask  # of run 0
+    capacity: float  # the labels that it has to give
     facts: dict[str, Any]
     built: list[Path]  # the instances of a deterministic problem, prepared and pickled
 
@@ -48,7 +48,7 @@ class Job:
     metrics: tuple[Recipe, ...]
     settings: Settings
     run: int
-    built: Path | None  # the run's instance from the survey, if the problem is deterministic
+    built: Path | None  # the run's instance from the summary, if the problem is deterministic
 
     def as_call(self, function: Callable[["Job"], Any]) -> Call:
         """A fork costs more than a short run, so arb's own code, which keeps no state, has none."""
@@ -64,24 +64,24 @@ class Job:
         built = moved[self.built] if self.built else None
         return replace(self, policy=policy, problem=problem, metrics=tuple(metrics), built=built)
 
-    def instance(self) -> Truth | Pool:
+    def instance(self) -> Instance:
         with Blame(str(self.problem.traits)):
             if self.built is None:
                 return prepared(build_instance(self.problem, self.settings.seed, self.run))
             self.problem.load_code()
             with self.built.open("rb") as file:
-                instance: Truth | Pool = pickle.load(file)
+                instance: Instance = pickle.load(file)
             return instance
 
     def simulate(
-        self, instance: Truth | Pool, on_request: Callable[[Any], None] = lambda request: None
+        self, instance: Instance, on_request: Callable[[Any], None] = lambda request: None
     ) -> tuple[Record, Run | None]:
         return simulate(
             self.policy, self.problem, instance, self.metrics, self.settings, self.run, on_request
         )
 
 
-def survey_problem(recipe: Recipe, settings: Settings, folder: Path) -> Survey:
+def summarise_problem(recipe: Recipe, settings: Settings, folder: Path) -> ProblemSummary:
     """Instances go to files in `folder`, since a large one must not travel with every run."""
     with Blame(str(recipe.traits)):
         instances = list(map(prepared, build_instances(recipe, settings.seed, run=0)))
@@ -91,7 +91,8 @@ def survey_problem(recipe: Recipe, settings: Settings, folder: Path) -> Survey:
             with built[-1].open("wb") as file:
                 cloudpickle.dump(instance, file)
         first = in_turn(instances, recipe.traits, run=0)
-        return Survey(arena_for(first, recipe, settings, run=0).task, first.facts(), built)
+        task, oracle, *_ = first.arena(recipe.traits, settings, run=0)
+        return ProblemSummary(task, oracle.capacity, first.facts(), built)
 
 
 def try_policy(recipe: Recipe, task: Task | PoolTask, budget: int) -> bool:

@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import json
-import math
 import os
 import platform
 import sys
@@ -13,7 +12,6 @@ from pathlib import Path
 _LIBRARIES = ("arb-bench", "numpy", "scipy", "scikit-learn")
 _MEMORY_SHARE = 0.8  # the rest is for the command itself, and for the system
 _LEAST_MEMORY = 10**9  # numpy, scipy and scikit-learn reserve about half of this
-_SPARE_DESCRIPTORS = 24  # for the store, the terminal, and the files being read
 _MEMBERSHIP, _CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 
@@ -33,21 +31,7 @@ def machine() -> str:
 def usable_cores() -> int:
     import joblib  # it imports numpy, which a launcher may never need
 
-    # joblib knows of affinity and of containers, but not of a batch job's nested control group.
-    quotas = _limits("cpu", ["cpu.max"], ["cpu.cfs_quota_us", "cpu.cfs_period_us"])
-    return min([int(joblib.cpu_count()), *(math.ceil(quota / period) for quota, period in quotas)])
-
-
-def most_workers() -> int:
-    """As many as the limit on open files allows. A worker takes up to three, while it starts."""
-    if sys.platform == "win32":
-        return sys.maxsize
-    import resource
-
-    limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
-    if limit == resource.RLIM_INFINITY:
-        return sys.maxsize
-    return max((limit - len(os.listdir("/dev/fd")) - _SPARE_DESCRIPTORS) // 3, 1)  # noqa: PTH208
+    return int(joblib.cpu_count())  # which knows of affinity, and of containers
 
 
 def memory_limit(gigabytes: float | None, workers: int, total: int | None = None) -> int | None:
@@ -57,21 +41,16 @@ def memory_limit(gigabytes: float | None, workers: int, total: int | None = None
     if sys.platform != "linux":
         return None
     limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"), total or sys.maxsize]
-    limits += [limit for (limit,) in _limits("memory", ["memory.max"], ["memory.limit_in_bytes"])]
-    return max(int(_MEMORY_SHARE * min(limits) / workers), _LEAST_MEMORY)
+    return max(int(_MEMORY_SHARE * min(*limits, *_group_limits()) / workers), _LEAST_MEMORY)
 
 
-def _limits(controller: str, in_v2: list[str], in_v1: list[str]) -> Iterator[list[int]]:
-    """The numbers in these files, for each control group around this process that sets them."""
+def _group_limits() -> Iterator[int]:
+    """The memory allowed by each control group around this process, as a batch job's is."""
     with contextlib.suppress(OSError):
         for line in _MEMBERSHIP.read_text().splitlines():
-            _, controllers, group = line.split(":", 2)
-            if controllers and controller not in controllers.split(","):
-                continue
-            root, names = (_CGROUPS / controller, in_v1) if controllers else (_CGROUPS, in_v2)
+            _, controller, group = line.split(":", 2)
+            name = "memory.limit_in_bytes" if controller else "memory.max"  # version 1, or 2
             own = Path(group.lstrip("/"))
             for folder in (own, *own.parents):
-                with contextlib.suppress(OSError, ValueError):  # no limit is "max", or -1
-                    text = " ".join((root / folder / name).read_text() for name in names)
-                    if min(numbers := [int(word) for word in text.split()]) > 0:
-                        yield numbers
+                with contextlib.suppress(OSError, ValueError):  # no limit is "max"
+                    yield int((_CGROUPS / controller / folder / name).read_text())

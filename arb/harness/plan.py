@@ -107,7 +107,7 @@ def make_plan(request: Request) -> Plan:
         suite_title=request.suite_title,
         harness=packer.harness,
         command=request.command,
-        on_pools=problems[0].recipe.traits.on_pools,
+        on_pools=problems[0].recipe.traits.kind.on_pools,
     )
     ordered = sorted((metric.recipe for metric in metrics), key=lambda recipe: recipe.traits.spec)
     return Plan(
@@ -134,7 +134,7 @@ def _pack(components: Sequence[Component], packer: Packer) -> list[_Packed]:
         known = by_name.setdefault(component.name, _Packed(_entry(component, recipe), recipe))
         if not _is_same(known.recipe, recipe):
             raise InputError(
-                f"more than one {recipe.traits.kind} is named {component.name!r}; "
+                f"more than one {recipe.traits.role} is named {component.name!r}; "
                 "give each its own as=NAME"
             )
     return list(by_name.values())

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from arb.contracts.data import PoolTask
 from arb.errors import InputError
 from arb.harness import jobs
 from arb.harness.calls import Call, Failure, Reply
@@ -19,10 +18,12 @@ from arb.store.store import RunKey
 
 _CHECK_SECONDS = 20  # a check that takes longer is left to the runs themselves
 
-Surveys = dict[str, Reply]  # by the problem's identity; each result is a Survey or a Failure
+Summaries = dict[
+    str, Reply
+]  # by the problem's identity; each result is a ProblemSummary or a Failure
 
 
-def preflight(plan: Plan, todo: list[RunKey], executor: Executor, timeout: float) -> Surveys:
+def preflight(plan: Plan, todo: list[RunKey], executor: Executor, timeout: float) -> Summaries:
     settings, brief = plan.manifest.settings, min(timeout, _CHECK_SECONDS)
     pairs = {series: plan.pairs[series] for series, _ in todo}
     problems = {problem.identity: problem for _, problem in pairs.values()}
@@ -32,48 +33,48 @@ def preflight(plan: Plan, todo: list[RunKey], executor: Executor, timeout: float
         for batch in executor.batches(calls):
             for key, reply in batch:
                 if isinstance(reply.result, Failure) and reply.result.refusal:
-                    raise InputError(reply.result.message)
+                    raise InputError(reply.result.refusal)
                 replies[key] = reply
         return replies
 
-    def survey(problem: Recipe) -> tuple[str, Call, float]:
+    def summary(problem: Recipe) -> tuple[str, Call, float]:
         # Always in a fork, which gives back the memory that reading a large table takes.
-        call = Call(partial(jobs.survey_problem, problem, settings, executor.folder), [problem])
+        call = Call(partial(jobs.summarise_problem, problem, settings, executor.folder), [problem])
         return problem.identity, call, brief if problem.traits.is_random else timeout
 
     def trial(key: str, function: Callable[..., Any], *arguments: Any) -> tuple[str, Call, float]:
         recipe = arguments[0]
         return key, Call(partial(function, *arguments), [recipe], not recipe.is_built_in), brief
 
-    surveys = checked([survey(problem) for problem in problems.values()])
-    tasks = {
-        key: reply.result.task
-        for key, reply in surveys.items()
-        if isinstance(reply.result, jobs.Survey)
+    summaries = checked([summary(problem) for problem in problems.values()])
+    built = {
+        key: reply.result
+        for key, reply in summaries.items()
+        if isinstance(reply.result, jobs.ProblemSummary)
     }
     if plan.budget_is_given:
-        _check_pool_sizes(plan, tasks)
+        _check_capacities(plan, built)
     checked([trial(metric.traits.spec, jobs.try_metric, metric) for metric in plan.metrics])
     supported = checked(
         [
-            trial(series, jobs.try_policy, policy, tasks[problem.identity], settings.budget)
+            trial(series, jobs.try_policy, policy, built[problem.identity].task, settings.budget)
             for series, (policy, problem) in pairs.items()
-            if problem.identity in tasks
+            if problem.identity in built
         ]
     )
     if all(series in supported and supported[series].result is False for series in plan.pairs):
         raise InputError(
             "none of the policies supports any of the problems; arb describe gives their limits"
         )
-    return surveys
+    return summaries
 
 
-def _check_pool_sizes(plan: Plan, tasks: dict[str, Any]) -> None:
+def _check_capacities(plan: Plan, built: dict[str, jobs.ProblemSummary]) -> None:
     budget = plan.manifest.settings.budget
     for problem in plan.manifest.problems:
-        task = tasks.get(problem.identity)
-        if isinstance(task, PoolTask) and budget > (rows := len(task.features)):
+        if (found := built.get(problem.identity)) and budget > found.capacity:
             raise InputError(
-                f"the budget of {budget:,} is above the {rows:,} rows that {problem.name} has to "
-                f"label once {HELD_OUT_SHARE:.0%} are held out; lower --budget"
+                f"the budget of {budget:,} is above the {found.capacity:,.0f} rows that "
+                f"{problem.name} has to label once {HELD_OUT_SHARE:.0%} are held out; "
+                "lower --budget"
             )

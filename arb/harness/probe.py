@@ -8,13 +8,20 @@ from pathlib import Path
 from arb.harness import worker
 from arb.harness.calls import Call, Failure
 from arb.harness.sandbox import Sandboxes
+from arb.registry.arguments import Plugins, as_list
 from arb.registry.loading import Source
+from arb.registry.plugins import Catalogue
 
 _IMPORT_SECONDS = 120  # a large library on a network disk can take a minute
 _MODULES = ["arb.contracts.roles", "arb.registry.loading"]
 
 
-def fatal_flaw(source: Source) -> str | None:
+def catalogue(plugins: Plugins) -> Catalogue:
+    """The installed plugins and these plugin files, all of which must load."""
+    return Catalogue(as_list(plugins), import_failure).demand_files()
+
+
+def import_failure(source: Source) -> str | None:
     """How loading the plugin ends or hangs a process, if it does."""
     if worker.is_this_process:  # whose end is contained already
         return None

@@ -21,7 +21,16 @@ from arb.harness import tracing
 from arb.registry.sources import PluginFile, map_files, package_digest
 
 HARNESS = "arb"
-DECIDES_THE_NUMBERS = ("arb.simulation", "arb.contracts", "arb.maths", "arb.digests", "arb.reading")
+# Of every run. One that uses `reading` or `features` records them among its dependencies.
+DECIDES_THE_NUMBERS = (
+    "arb.simulation",
+    "arb.maths",
+    "arb.digests",
+    "arb.contracts.data",
+    "arb.contracts.records",
+    "arb.contracts.roles",
+    "arb.contracts.traits",
+)
 
 
 def harness_digest() -> str:

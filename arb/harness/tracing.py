@@ -60,6 +60,8 @@ def trace_files(ignored: tuple[str, ...]) -> None:
             note(arguments[1])
         elif event == "ctypes.dlopen" and os.sep in str(arguments[0]):
             note(arguments[0])
+        elif event == "arb.uses":  # a folder of arb that only some runs depend on
+            _imports[_running[-1]].add(arguments[0])
         elif event == "sqlite3.connect":
             note(os.fsdecode(arguments[0]).removeprefix("file:").partition("?")[0])
 

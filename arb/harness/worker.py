@@ -31,21 +31,18 @@ def serve(requests: IO[bytes], replies: IO[bytes], setup: Setup) -> None:
     _adopt(setup)
     if setup.can_fork:
         _close_in_forks(requests, replies)
-    at_start = set(sys.modules)
     while requests.peek(1):  # type: ignore[attr-defined]
         call: Call = pickle.load(requests)
         for recipe in call.recipes:
             with contextlib.suppress(BaseException):  # the call meets it again, and reports it
                 recipe.warm_up()
-        if call.is_isolated and setup.can_fork and not _has_threads():
+        if call.is_isolated and setup.can_fork and not _has_threads():  # a fork lacks threads
             answer, imported = _in_a_fork(call, setup, requests, replies)
         else:
             send(replies, None)
             answer, imported = _attempt(call), []
-            if call.is_isolated and setup.can_fork:  # a fork would lack the plugin's threads
+            if call.is_isolated:  # without a fork, what the call leaves behind ends with the worker
                 answer = answer._replace(is_last=True)
-            elif call.is_isolated:
-                _forget_plugins(call, setup, at_start)
         send(replies, answer)
         for module in imported:  # so that the next run does not wait for the same libraries
             with contextlib.suppress(Exception):
@@ -160,11 +157,3 @@ def _is_library(module: str, call: Call, setup: Setup) -> bool:
     file = getattr(getattr(sys.modules.get(module), "__spec__", None), "origin", None) or ""
     plugins = {package for recipe in call.recipes for package in recipe.packages} - {"arb"}
     return file.startswith(setup.libraries) and module.partition(".")[0] not in plugins
-
-
-def _forget_plugins(call: Call, setup: Setup, at_start: set[str]) -> None:
-    """Without fork, the next run imports plugins and the user's own modules afresh."""
-    for name in sys.modules.keys() - at_start:
-        file = str(getattr(sys.modules[name], "__file__", ""))
-        if file.endswith(".py") and not _is_library(name, call, setup):
-            del sys.modules[name]

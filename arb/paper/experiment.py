@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import pandas as pd
 from matplotlib.figure import Figure
 
-from arb.api.arguments import Specs
 from arb.api.bench import execute, prepare
-from arb.api.results import Results, demand_success
+from arb.api.results import Results, analysis_of
+from arb.registry.arguments import Specs
 from arb.render.text import printable
 
 
@@ -26,7 +26,9 @@ class Setup:
 
     def bench(self, policies: Specs, problems: Specs, **settings: Any) -> Results:
         options = {"runs": self.runs, "seed": self.seed, "jobs": self.jobs, "store": self.store}
-        return demand_success(execute(*prepare(policies, problems, options | settings)))
+        results = execute(*prepare(policies, problems, options | settings))
+        analysis_of(results).demand_success()
+        return results
 
 
 class Claim(NamedTuple):

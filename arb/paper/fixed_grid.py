@@ -4,8 +4,8 @@ import math
 
 from matplotlib.figure import Figure
 
-from arb.analysis.leaderboard import RESOLUTION
 from arb.api.build import problem
+from arb.contracts.goals import RESOLUTION
 from arb.paper.experiment import Claim, Findings, Setup
 from arb.paper.sweeps import COLUMNS, draw_sweep, mark_epsilon
 from arb.render.palette import looks

@@ -9,9 +9,9 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
 from arb.analysis.curves import bands
-from arb.analysis.leaderboard import RESOLUTION
 from arb.analysis.statistics import mean_interval
 from arb.api.results import Results, analysis_of
+from arb.contracts.goals import RESOLUTION
 from arb.maths.arrays import Array
 from arb.paper.experiment import Claim, Findings, Setup
 from arb.registry.specs import SpecLike, spec

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from arb import files
 from arb.errors import InputError, unknown
 from arb.paper.experiment import Findings, Setup, wrap
 from arb.paper.fixed_grid import fixed_grid
@@ -13,7 +14,8 @@ from arb.paper.rates import rates
 from arb.paper.refinement import figure_1
 from arb.registry.parameters import convert_all
 from arb.registry.suites import SETTINGS
-from arb.render import figures, files
+from arb.render import figures
+from arb.render.formats import write_frame
 
 _FEWEST_RUNS, _LEAST_BUDGET = 3, 10**3
 
@@ -48,7 +50,7 @@ def reproduce(name: str, folder: Path, options: Mapping[str, Any]) -> str:
     verdict = "\n\n".join([wrap(heading), *map(str, found.claims)]) + "\n"
     for kind in ("png", "pdf"):
         files.write(folder / f"{name}.{kind}", figures.as_bytes(found.figure, kind))
-    files.write_frame(found.numbers, folder / f"{name}.csv")
+    write_frame(found.numbers, folder / f"{name}.csv")
     files.write(folder / f"{name}.txt", verdict.encode(errors="backslashreplace"))
     return verdict
 

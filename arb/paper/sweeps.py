@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 from matplotlib.axes import Axes
 
-from arb.analysis.leaderboard import RESOLUTION
+from arb.contracts.goals import RESOLUTION
 from arb.render.figures import tidy
 from arb.render.palette import Look
 

@@ -12,10 +12,10 @@ import pyarrow.compute as pc
 
 from arb.maths.arrays import Array
 from arb.reading.layout import ABOVE_LEFT_OUT, TOP_ROWS, Layout, Row
-from arb.reading.names import made_unique, place_of, plain
+from arb.reading.names import folded, made_unique, place_of
 from arb.reading.numerals import marks_shown
 from arb.reading.options import Mark
-from arb.reading.values import TEXT, as_typed
+from arb.reading.values import TEXT
 
 ROW_NAMES = "row name"
 LONE_CELL = "for holding a single cell, like a footnote"
@@ -37,7 +37,6 @@ class Cells:
     places: list[int] = field(default_factory=list)  # in the file, which may have blank columns
     categories: set[str] = field(default_factory=set)  # columns that the file declares as such
     separator: str | None = None
-    guessed_encoding: str | None = None  # unless it is Unicode, which leaves no doubt
     set_aside: list[Row] = field(default_factory=list)  # taken for a title, units or totals
 
     def column(self, name: str) -> pd.Series:
@@ -52,11 +51,6 @@ class Cells:
             self.frame = pd.concat([self.frame, restored]).sort_index().rename_axis("row")
             self.dropped = {why: sorted({*was} - {*rows}) for why, was in self.dropped.items()}
             self.notes = [note for note in self.notes if not note.endswith(ABOVE_LEFT_OUT)]
-
-    def as_typed(self) -> pd.DataFrame:
-        """Every cell as text, without the spaces around it. An empty cell is ``""``."""
-        columns = {name: as_typed(column).fillna("") for name, column in self.frame.items()}
-        return pd.DataFrame(columns, self.frame.index)
 
     def dropped_note(self, unusable: Mapping[str, int] | None = None) -> list[str]:
         """A sentence on the rows that were dropped, if any were. `unusable` adds other causes."""
@@ -136,7 +130,7 @@ def _foot(columns: Sequence[Any], positions: Array) -> dict[str, list[int]]:
     footnotes, totals = [], []
     for position in positions[::-1][:TOP_ROWS].tolist():
         first, *others = (column[position].as_py() for column in columns)
-        if any(_TOTAL.fullmatch(plain(cell)) for cell in [first, *others[:1]]):
+        if any(_TOTAL.fullmatch(folded(cell)) for cell in [first, *others[:1]]):
             totals.append(position)
         # A spreadsheet pads a footnote with empty cells. With two columns, that is just a gap.
         elif " " in first and len(others) > 1 and not any(others):

@@ -1,19 +1,22 @@
 """What a column holds: numbers, dates, categories or text."""
 
 import contextlib
+from collections.abc import Hashable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from pandas.api import types
 
+from arb.advice import advice
 from arb.errors import InputError
 from arb.maths.arrays import Array
 from arb.reading.cells import ROW_NAMES, Cells
 from arb.reading.dates import Dates
-from arb.reading.names import in_spec
+from arb.reading.names import as_texts, in_spec
 from arb.reading.numerals import Numerals, plain_numbers
-from arb.reading.options import Mark, Options
+from arb.reading.options import Mark, TableOptions
 from arb.reading.values import GAPS, NUMBER_GAPS, Values
 
 _EXACT_WHOLE = 2**53  # a float holds every whole number below this
@@ -25,18 +28,28 @@ _ANSWERS = {"true", "false", "yes", "no"}
 
 
 @dataclass
-class Typist:
+class ColumnParser:
     """Gives the columns of one table their kinds, and collects notes on them."""
 
     cells: Cells
-    options: Options
+    options: TableOptions
     notes: list[str] = field(default_factory=list)
 
-    def typed(self, column: pd.Series) -> pd.Series:
+    @cached_property
+    def missing(self) -> tuple[str, ...]:
+        return as_texts(self.options.get("missing"))
+
+    @cached_property
+    def _named_as_categories(self) -> set[Hashable]:
+        return {self.cells.column(name).name for name in as_texts(self.options.get("categories"))}
+
+    def parse(self, column: pd.Series) -> pd.Series:
         """As int64 or float64, datetime64, category or string, with gaps as gaps."""
+        if column.name in self._named_as_categories:
+            return self.categories(column)
         if isinstance(column.dtype, pd.DatetimeTZDtype):
             column = column.dt.tz_convert(None)
-        if isinstance(column.dtype, np.dtypes.DateTime64DType) and not self.options.missing:
+        if isinstance(column.dtype, np.dtypes.DateTime64DType) and not self.missing:
             return column
         if _holds_numbers(column):
             return self.numbers(column)
@@ -49,18 +62,18 @@ class Typist:
             return found
         values = Values.of(column)
         # Flags and counts repeat, so it is quicker to convert each distinct value once.
-        if repeats and (found := self._plain(values.typed)) is not None and _holds_numbers(found):
+        if repeats and (found := self._plain(values.written)) is not None and _holds_numbers(found):
             return values.by_row(found.to_numpy())
-        gaps = values.gaps(self.options.missing, NUMBER_GAPS)
+        gaps = values.gaps(self.missing, NUMBER_GAPS)
         if not gaps.all() and not values.text[~gaps].str.contains(r"\d|[^ -~]").any():
             return self._words(values)  # without a digit, there is no number and no date
         numerals = Numerals.of(values, gaps)
         if self._mostly(values, numerals.found, gaps, "number"):
             numbers = self._settled(numerals, scale_matters=False)
-            return self._numbers_or_codes(values.text_by_row(values.typed), numbers[values.codes])
+            return self._numbers_or_codes(values.text_by_row(values.written), numbers[values.codes])
         dates = Dates.of(values, gaps)
         if self._mostly(values, dates.found, gaps, "date"):
-            return values.by_row(dates.settle(self.options.dates))
+            return values.by_row(dates.settle(self.options.get("dates")))
         return self._words(values)
 
     def numbers(self, column: pd.Series, scale_matters: bool = False) -> pd.Series:
@@ -72,10 +85,10 @@ class Typist:
                 numbers = column.to_numpy() if is_intact else numbers
                 return pd.Series(numbers, column.index, name=column.name)
         values = Values.of(column)
-        gaps = values.gaps(self.options.missing, NUMBER_GAPS)
+        gaps = values.gaps(self.missing, NUMBER_GAPS)
         numerals = Numerals.of(values, gaps)
         if (words := ~numerals.found & ~gaps).any():
-            raise _stray(values, words, "number", "")
+            raise _stray(values, words, "number")
         return values.by_row(self._settled(numerals, scale_matters))
 
     def categories(self, column: pd.Series) -> pd.Series:
@@ -84,8 +97,8 @@ class Typist:
 
     def gaps(self, values: Values) -> Array:
         """Which values of a column of words are gaps. ``missing=-9`` covers -9.0 too."""
-        gaps = values.gaps(self.options.missing)
-        if self.options.missing:
+        gaps = values.gaps(self.missing)
+        if self.missing:
             numbers = pd.to_numeric(values.text.astype(object), errors="coerce").to_numpy(float)
             gaps |= np.isnan(self._without_codes(numbers)) & ~np.isnan(numbers)
         return gaps
@@ -104,7 +117,7 @@ class Typist:
 
     def _plain(self, text: pd.Series) -> pd.Series | None:
         """The column, if it holds numbers that are written as a program writes them."""
-        numbers = None if self.options.decimal == "comma" else plain_numbers(text)
+        numbers = None if self.options.get("decimal") == "comma" else plain_numbers(text)
         if numbers is None:
             return None
         return self._numbers_or_codes(text, self._without_codes(numbers))
@@ -119,7 +132,7 @@ class Typist:
             is_id = text.name == ROW_NAMES and len(np.unique(filled)) == len(numbers)
             if is_long or is_padded or is_id:
                 codes = Values.of(text.where(present))
-                if codes.typed.str.fullmatch(r"\d*").all():
+                if codes.written.str.fullmatch(r"\d*").all():
                     return self._words(codes)
             if present.all() and not is_long:
                 numbers = numbers.astype(np.int64)
@@ -128,15 +141,15 @@ class Typist:
     def _settled(self, numerals: Numerals, scale_matters: bool) -> Array:
         def usual() -> Mark | None:
             # Where commas part the cells, a point in a number is a decimal point.
-            has_commas = numerals.values.typed.str.contains(",", regex=False).any()
+            has_commas = numerals.values.written.str.contains(",", regex=False).any()
             is_english = self.cells.separator == "," and not has_commas
             return self.cells.decimal or ("point" if is_english else None)
 
-        numbers = numerals.settle(self.options.decimal, usual, self.notes, scale_matters)
+        numbers = numerals.settle(self.options.get("decimal"), usual, self.notes, scale_matters)
         return self._without_codes(numbers)
 
     def _without_codes(self, numbers: Array) -> Array:
-        for code in self.options.missing:
+        for code in self.missing:
             with contextlib.suppress(ValueError):
                 numbers = np.where(numbers == float(code), np.nan, numbers)
         return numbers
@@ -151,12 +164,10 @@ class Typist:
             return False
         are_few = others <= max(1, _STRAY_SHARE * (fitting + others))
         if are_few or words.sum() * _NUMBERS_PER_STRAY <= found.sum():
-            raise _stray(
-                values,
-                words,
-                kind,
-                f" (or, except in the problem table, categories={in_spec(values.name)})",
+            other = advice(
+                " (or, except in the problem table, {})", categories=in_spec(values.name)
             )
+            raise InputError(str(_stray(values, words, kind)) + other)
         self.notes.append(
             f"{values.name!r} was not read as {kind}s, since {others:,} of its cells are not, "
             f"such as {values.at(values.first(words))}"
@@ -178,8 +189,8 @@ class Typist:
         return pd.Series(categories, values.rows, name=values.name)
 
 
-def kind_of(column: pd.Series) -> str:
-    """The kind of a column that has been typed."""
+def type_of(column: pd.Series) -> str:
+    """The kind of a column that has been parsed."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         return "categories"
     if types.is_datetime64_any_dtype(column):
@@ -191,9 +202,9 @@ def _holds_numbers(column: pd.Series) -> bool:
     return types.is_integer_dtype(column) or types.is_float_dtype(column)
 
 
-def _stray(values: Values, words: Array, kind: str, other_mend: str) -> InputError:
+def _stray(values: Values, words: Array, kind: str) -> InputError:
     place = values.first(words)
     return InputError(
-        f"{values.name!r} has {values.at(place)}, which is not a {kind}; mend that cell, "
-        f"or give missing={in_spec(values.text.iloc[place][:40])} if it is a gap{other_mend}"
+        f"{values.name!r} has {values.at(place)}, which is not a {kind}; mend that cell"
+        + advice(", or give {} if it is a gap", missing=in_spec(values.text.iloc[place][:40]))
     )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from arb.advice import advice
 from arb.errors import InputError
 from arb.maths.arrays import Array
 from arb.reading.options import DateOrder
@@ -53,14 +54,16 @@ class Dates:
         """The dates in the one order that fits them all. Where both do, `given` decides."""
         values, (day_first, month_first) = self.values, self.readings.values()
         misfits = {order: self.found & np.isnat(x) for order, x in self.readings.items()}
-        fitting = values.fitting(misfits, given, "a date with dates", "orders of day and month")
+        fitting = values.fitting(misfits, given, "a date", "dates", "orders of day and month")
         differ = self.found & (day_first != month_first)
         if not given and len(fitting) > 1 and differ.any():
             place = values.first(differ)
             one, other = (f"{pd.Timestamp(x[place]):%d %B}" for x in (day_first, month_first))
             raise InputError(
-                f"{values.name!r} has {values.at(place)}, which is {one.lstrip('0')} with "
-                f"dates=day-first and {other.lstrip('0')} with dates=month-first; give one of them"
+                f"{values.name!r} has {values.at(place)}, which is {one.lstrip('0')}"
+                + advice(" with {}", dates="day-first")
+                + f" and {other.lstrip('0')}"
+                + advice(" with {}; give one of them", dates="month-first")
             )
         return self.readings[given or fitting[0]]
 

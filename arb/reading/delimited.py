@@ -6,6 +6,7 @@ import re
 import statistics
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import pyarrow.compute as pc
 
@@ -20,6 +21,16 @@ _TOP_BYTES, _FEWEST_TOP_LINES = 2**19, 10  # of very long lines, fewer are looke
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
+class _Merit(NamedTuple):
+    """How well a separator fits. The first field in which two differ decides."""
+
+    has_named_columns: bool = False
+    has_steady_width: bool = False
+    numeric_characters: int = 0
+    steady_rows: int = 0
+    is_comma: bool = False
+
+
 def read_delimited(data: bytes, wanted: Wanted, header: bool | None) -> Cells:
     """`data` is UTF-8."""
     lines = _top_lines(data)
@@ -30,7 +41,7 @@ def read_delimited(data: bytes, wanted: Wanted, header: bool | None) -> Cells:
         separator = _likeliest(tops, wanted.names)
         layout = find_layout(tops[separator], wanted.names, header)
         first = layout.body[0].number if layout.body else len(lines) + 1
-        if _has_row_names(layout, quoted=bool(layout.body) and lines[first - 1].startswith('"')):
+        if _has_row_names(layout, in_quotes=bool(layout.body) and lines[first - 1].startswith('"')):
             layout = replace(layout, header=[ROW_NAMES, *layout.names()])
         for name in wanted.names:  # a wrong name is the likeliest fault, and the quickest to find
             if not holds(layout.names(), [name]):
@@ -79,17 +90,22 @@ def _likeliest(tops: dict[str, list[Row]], names: Sequence[str]) -> str:
     steady = {separator: _steadiness(rows) for separator, rows in tops.items()}
     most = max(steady.values())
 
-    def merit(separator: str) -> tuple[bool, bool, int, int]:
+    def merit(separator: str) -> _Merit:
         rows = tops[separator]
         # Any text has spaces, so they must do as well as the best, and on most rows.
         needed = max(most, len(rows) / 2) if separator == " " else most / 2
         is_steady = steady[separator] >= max(1, needed)
         has_names = any(holds(row.cells, names) for row in rows if len(row.cells) > 1)
         if not (is_steady or (names and has_names)):
-            return False, False, 0, separator == ","
+            return _Merit(is_comma=separator == ",")
         in_values = sum(len(cell) for row in rows for cell in row.cells if is_value(cell))
         by_name = has_names and not all(map(str.isdecimal, names))
-        return by_name and (is_steady or len(names) > 1), is_steady, in_values, steady[separator]
+        return _Merit(
+            has_named_columns=by_name and (is_steady or len(names) > 1),
+            has_steady_width=is_steady,
+            numeric_characters=in_values,
+            steady_rows=steady[separator],
+        )
 
     return max(tops, key=merit)
 
@@ -103,11 +119,13 @@ def _steadiness(rows: list[Row]) -> int:
     return sum(a == b == usual for a, b in itertools.pairwise([*widths, widths[-1]]))
 
 
-def _has_row_names(layout: Layout, quoted: bool) -> bool:
+def _has_row_names(layout: Layout, in_quotes: bool) -> bool:
     """R starts each row with its name, and leaves that column out of the header."""
     rows = [row.cells for row in layout.body if len(row.cells) == len(layout.names()) + 1]
     if len(rows) <= len(layout.body) / 2 or not any(cells[-1] for cells in rows):
         return False
     firsts = [cells[0] for cells in rows]
     counted = firsts == [str(number + 1) for number in range(len(rows))]
-    return len(set(firsts)) == len(rows) and (quoted or counted or not any(map(is_value, firsts)))
+    return len(set(firsts)) == len(rows) and (
+        in_quotes or counted or not any(map(is_value, firsts))
+    )

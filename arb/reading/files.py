@@ -10,9 +10,10 @@ from pathlib import Path, PurePosixPath
 
 import chardet
 
+from arb.advice import advice
 from arb.errors import InputError
-from arb.reading.names import listed
 from arb.reading.options import check_bytes
+from arb.words import quoted
 
 _GZIP, _ZIP, _OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _OTHER_ARCHIVES = (b"BZh91AY", b"\xfd7zXZ", b"7z\xbc\xaf", b"Rar!\x1a", b"\x28\xb5\x2f\xfd")
@@ -60,11 +61,11 @@ def decoded(data: bytes, encoding: str | None) -> tuple[str, str]:
     detect = partial(chardet.detect, max_bytes=sys.maxsize, include_encodings=_ENCODINGS)
     name = encoding or detect(data)["encoding"]
     if name is None:
-        raise InputError("it does not look like text; if it is, give encoding=")
+        raise InputError("it does not look like text" + advice("; if it is, give {}", encoding=""))
     try:
         return data.decode(name), name
     except (LookupError, UnicodeError) as error:
-        raise InputError(f"encoding={name} does not fit: {error}") from None
+        raise InputError(advice("{}", encoding=name) + f" does not fit: {error}") from None
 
 
 def _is_archive(data: bytes) -> bool:
@@ -99,6 +100,6 @@ def _member(archive: zipfile.ZipFile, name: str | None) -> zipfile.ZipInfo:
         raise InputError("the archive holds no file")
     named = [member for member in members if name in (member.filename, paths[member].name)]
     if len(members) > 1 and len(named) != 1:
-        files = listed([member.filename for member in members], most=10)
-        raise InputError(f"it holds {files}; choose one with member=NAME")
+        files = quoted([member.filename for member in members], most=10)
+        raise InputError(f"it holds {files}" + advice("; choose one with {}", member="NAME"))
     return (named or members)[0]

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from arb.advice import advice
 from arb.errors import InputError
-from arb.reading.names import holds, plain
+from arb.reading.names import folded, holds
 from arb.reading.numerals import is_numeral
 from arb.reading.values import DASHES, NUMBER_GAPS
 
@@ -116,8 +117,8 @@ def find_layout(top: Sequence[Row], names: Sequence[str], header: bool | None) -
         place = _first_with_values(top[:data_start], pattern)
         if not header:
             note = (
-                f"row {top[place].number} looks like data, so the columns go by number from 1; "
-                "if it holds their names, give header=true"
+                f"row {top[place].number} looks like data, so the columns go by number from 1"
+                + advice("; if it holds their names, give {}", header=True)
             )
             return Layout(None, list(top[place:]), pattern, notes=[note] if header is None else [])
 
@@ -197,8 +198,8 @@ def _count_up(values: list[str]) -> bool:
 
 def _recurring(rows: Sequence[Row]) -> set[int]:
     """The columns in which the first row's cell comes again, other than in a copy of that row."""
-    first = list(map(plain, rows[0].cells))
-    others = (cells for row in rows[1:] if (cells := list(map(plain, row.cells))) != first)
+    first = list(map(folded, rows[0].cells))
+    others = (cells for row in rows[1:] if (cells := list(map(folded, row.cells))) != first)
     return {
         place
         for cells in others

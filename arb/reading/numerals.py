@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from arb.advice import advice
 from arb.errors import InputError
 from arb.maths.arrays import Array
 from arb.reading.options import Mark
@@ -134,7 +135,7 @@ class Numerals:
         """The numbers, with the mark that is given, or that the column shows, or else `usual`."""
         values, (point, comma) = self.values, self.readings.values()
         misfits = {mark: self.found & np.isnan(x) for mark, x in self.readings.items()}
-        fitting = values.fitting(misfits, given, "a number with decimal", "decimal marks")
+        fitting = values.fitting(misfits, given, "a number", "decimal", "decimal marks")
         self._check_units(self.readings[given or fitting[0]], notes)
         differ = self.found & (point != comma)
         if given or len(fitting) == 1 or not differ.any():
@@ -144,14 +145,16 @@ class Numerals:
 
         place = values.first(differ)
         doubt = (
-            f"{values.name!r} has {values.at(place)}, which is {point[place]:g} with "
-            f"decimal=point and {comma[place]:g} with decimal=comma"
+            f"{values.name!r} has {values.at(place)}, which is {point[place]:g}"
+            + advice(" with {}", decimal="point")
+            + f" and {comma[place]:g}"
+            + advice(" with {}", decimal="comma")
         )
         # If the choice scales every value alike, no ranking depends on it.
         ratios = (point / np.where(comma == 0, np.nan, comma))[self.found & (comma != 0)]
         if scale_matters or not np.allclose(ratios, ratios[0]):
-            raise InputError(f"{doubt}; give one of them")
-        notes.append(f"{doubt}; the first was taken")
+            raise InputError(doubt + "; give one of them")
+        notes.append(doubt + "; the first was taken")
         return point
 
     def _check_units(self, numbers: Array, notes: list[str]) -> None:

@@ -1,12 +1,23 @@
-"""What a user may say about a file, and how large a file may be."""
+"""What a user may say about a table, and how large its file may be.
 
-from dataclasses import dataclass
-from typing import Literal, get_args
+The classes below are the keywords of the library and, with their help, the flags of the commands.
+"""
 
-from arb.errors import InputError
+import re
+from collections.abc import Iterable, Mapping
+from numbers import Real
+from typing import Annotated, Any, Literal, TypeAlias, TypedDict, get_args
+
+from arb.advice import advice
+from arb.errors import InputError, unknown
 
 Mark = Literal["point", "comma"]
 DateOrder = Literal["day-first", "month-first"]
+Names: TypeAlias = str | int | Iterable[str | int]
+Label: TypeAlias = bool | int | float | str
+Classes: TypeAlias = Label | Iterable[Label] | None
+
+SEVERAL = "A+B"  # how a flag or a spec takes a list
 
 MAX_BYTES = 2 * 10**9
 MAX_SPREADSHEET_BYTES = 5 * 10**8  # unpacked; each cell of a sheet becomes a Python object
@@ -14,23 +25,45 @@ MAX_CELLS = 4 * 10**8  # in the columns that are read; as numbers, they take 3.2
 MAX_COLUMNS = 20_000  # more than a spreadsheet can hold
 
 
-@dataclass(frozen=True, kw_only=True)
-class Options:
-    """Each is needed only where the file leaves it in doubt. `read_table` explains them."""
+class FileOptions(TypedDict, total=False):
+    """Each is needed only where the file leaves it in doubt."""
 
-    header: bool | None = None
-    missing: tuple[str, ...] = ()
-    decimal: Mark | None = None
-    dates: DateOrder | None = None
-    sheet: int | str | None = None
-    member: str | None = None
-    encoding: str | None = None
+    missing: Annotated[Names | float, SEVERAL, "Further values that stand for a gap, such as -9."]
+    sheet: Annotated[int | str | None, "NAME", "Which sheet of a spreadsheet."]
+    member: Annotated[str | None, "NAME", "Which file of a zip."]
+    decimal: Annotated[Mark | None, "point|comma", "The decimal mark, if in doubt."]
+    encoding: Annotated[str | None, "NAME", "The text's encoding, if in doubt."]
 
-    def __post_init__(self) -> None:
-        choices = {"header": (True, False), "decimal": get_args(Mark), "dates": get_args(DateOrder)}
-        for name, allowed in choices.items():
-            if (value := getattr(self, name)) not in (None, *allowed):
-                raise InputError(f"{name} must be {' or '.join(map(str, allowed))}, not {value!r}")
+
+class TableOptions(FileOptions, total=False):
+    positive: Annotated[Classes, "VALUE", "The label that counts as positive."]
+    threshold: Annotated[float | None, "T", "For numbers: the least that is positive."]
+    features: Annotated[Names | None, SEVERAL, "Columns to learn from. [default: all]"]
+    ignore: Annotated[Names, SEVERAL, "Columns not to learn from."]
+    categories: Annotated[Names, SEVERAL, "Columns whose numbers are only codes."]
+    header: Annotated[bool | None, "", "Whether it has a row of names."]
+    dates: Annotated[DateOrder | None, "day-first|month-first", "Their order, if in doubt."]
+
+
+def check_options(options: Mapping[str, Any], known: type = TableOptions) -> None:
+    for name in options.keys() - known.__annotations__.keys():
+        raise InputError(unknown("option", name, known.__annotations__))
+    choices = {"header": (True, False), "decimal": get_args(Mark), "dates": get_args(DateOrder)}
+    for name, allowed in choices.items():
+        if (value := options.get(name)) not in (None, *allowed):
+            raise InputError(f"{name} must be {' or '.join(map(str, allowed))}, not {value!r}")
+    if not isinstance(threshold := options.get("threshold"), Real | None):
+        raise InputError(f"threshold must be a number, not {threshold!r:.40}")
+    if threshold is not None and options.get("positive") is not None:
+        raise InputError(
+            advice("give {} for classes or {} for numbers, not both", positive="", threshold="")
+        )
+
+
+def split_at_plus(text: str) -> list[str]:
+    """A list as it is typed. A plus that ends an item, or is in double quotes, belongs to it."""
+    items = re.findall(r'"((?:[^"]|"")+)"(?:\+|$)|(.+?)(?:\+(?=[^+])|$)', text, re.DOTALL)
+    return [bare or inside.replace('""', '"') for inside, bare in items]
 
 
 def check_bytes(size: int, *, spreadsheet: bool = False) -> None:
@@ -44,11 +77,11 @@ def check_bytes(size: int, *, spreadsheet: bool = False) -> None:
 def check_shape(rows: int, columns: int) -> None:
     if columns > MAX_COLUMNS:
         raise InputError(
-            f"its {columns:,} columns are over the limit of {MAX_COLUMNS:,}; "
-            "name some with features="
+            f"its {columns:,} columns are over the limit of {MAX_COLUMNS:,}"
+            + advice("; name some with {}", features="")
         )
     if rows * columns > MAX_CELLS:
         raise InputError(
             f"{rows:,} rows of {columns:,} columns are over the limit of {MAX_CELLS:,} cells; "
-            "use a sample of the rows, or name fewer columns with features="
+            "use a sample of the rows" + advice(", or name fewer columns with {}", features="")
         )

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import pandas as pd
 
 from arb.errors import InputError
-from arb.reading.columns import Typist, kind_of
+from arb.reading.columns import ColumnParser, type_of
 from arb.reading.labels import read_labels
-from arb.reading.names import Wanted, plain
-from arb.reading.options import Options
+from arb.reading.names import Wanted, folded, spelled
+from arb.reading.options import TableOptions
 from arb.reading.sources import Source, naming, read_cells
-from arb.reading.values import spelled
+from arb.reading.vocabulary import NEGATIVE, POSITIVE
 
 _EXAMPLES, _EXAMPLE_LENGTH = 3, 24
 _SPELLINGS = 8  # of yes and no, in one column
@@ -28,51 +28,51 @@ class Overview:
     positive: str | None  # its rarer value, unless it is plain which is positive
 
 
-def overview(source: Source, options: Options) -> Overview:
+def overview(source: Source, options: TableOptions) -> Overview:
     """Unlike `read_table`, it goes on past a column with a fault."""
     with naming(source):
         cells = read_cells(source, options, Wanted())
-    typist, faulty, counters = Typist(cells, options), [], []
+    parser, faulty, counters = ColumnParser(cells, options), [], []
     binary: dict[str, str | None] = {}  # the columns that might be the label, and their positive
     lines: list[tuple[object, ...]] = []
     for name in cells.frame.columns:
         try:
-            column = typist.typed(cells.frame[name])
+            column = parser.parse(cells.frame[name])
         except InputError as error:
-            typist.notes.append(str(error))
+            parser.notes.append(str(error))
             faulty.append(name)
             lines.append((name, "unclear", None, None, "see the note"))
             continue
         counts = column.value_counts()
         examples = _examples(column, counts)
-        lines.append((name, kind_of(column), int(column.isna().sum()), len(counts), examples))
+        lines.append((name, type_of(column), int(column.isna().sum()), len(counts), examples))
         if pd.api.types.is_integer_dtype(column) and (column.diff().iloc[1:] == 1).all():
             counters.append(name)
-        if 2 <= len(counts) <= _SPELLINGS and _holds_answers(cells.frame[name], typist):
+        if 2 <= len(counts) <= _SPELLINGS and _holds_answers(cells.frame[name], parser):
             binary[name] = None
         elif len(counts) == 2:
             binary[name] = spelled(counts.index[-1])
 
     # A label is most often the last column, unless its name gives it away.
-    label = max(reversed(binary), key=lambda name: plain(name) in _LABEL_NAMES, default=None)
+    label = max(reversed(binary), key=lambda name: folded(name) in _LABEL_NAMES, default=None)
     positive = None if label is None else binary[label]
     columns = pd.DataFrame(lines, columns=["column", "kind", "gaps", "distinct", "values"])
     columns = columns.astype({"gaps": "Int64", "distinct": "Int64"})
-    notes = [*cells.dropped_note(), *cells.notes, *typist.notes]
+    notes = [*cells.dropped_note(), *cells.notes, *parser.notes]
     return Overview(len(cells.frame), columns, notes, faulty, counters, label, positive)
 
 
-def _holds_answers(column: pd.Series, typist: Typist) -> bool:
+def _holds_answers(column: pd.Series, parser: ColumnParser) -> bool:
     """Whether it can be a label without ``positive=``."""
     try:
-        return read_labels(column, typist).nunique() == 2
+        return {NEGATIVE, POSITIVE} <= set(read_labels(column, parser).labels)
     except InputError:
         return False
 
 
 def _examples(column: pd.Series, counts: pd.Series) -> str:
     """The range of numbers and dates, or else the commonest values."""
-    if kind_of(column) in ("numbers", "dates") and len(counts) > _EXAMPLES:
+    if type_of(column) in ("numbers", "dates") and len(counts) > _EXAMPLES:
         ends = [column.min(), column.max()]
         return " to ".join(f"{x:.6g}" if isinstance(x, float) else spelled(x) for x in ends)
     shown = [spelled(value)[:_EXAMPLE_LENGTH] for value in counts.index[:_EXAMPLES]]

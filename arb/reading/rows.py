@@ -23,7 +23,7 @@ _BLOCK_BYTES, _BATCH_CELLS = 2**22, 2**19  # parsed at a time
 _MOST_ODD_ROWS = 1000  # with more lines of another width, Arrow's parser saves no time
 
 
-class Columns(NamedTuple):
+class TextColumns(NamedTuple):
     arrays: list[Any]  # of Arrow's, with stripped text
     numbers: Array  # of the rows, in the file
 
@@ -47,7 +47,7 @@ class Body:
             ends += data.count(b"\r", start) - data.count(b"\r\n", start)
         return ends if start == len(data) or data.endswith((b"\n", b"\r")) else ends + 1
 
-    def parse(self) -> tuple[Columns, list[int]]:
+    def parse(self) -> tuple[TextColumns, list[int]]:
         """The rows of the table, and the numbers of the lines that hold a single cell."""
         if by_arrow := self._by_arrow():
             columns, others = by_arrow
@@ -57,7 +57,7 @@ class Body:
         lone = []
         return in_columns(self._of_full_width(self._by_csv(), lone), self.width), lone
 
-    def _by_arrow(self) -> tuple[Columns, list[Row]] | None:
+    def _by_arrow(self) -> tuple[TextColumns, list[Row]] | None:
         """The rows of full width, and the others.
 
         Arrow's parser is several times as fast as the csv module. But it gives no line numbers, so
@@ -97,7 +97,7 @@ class Body:
             if _has_whitespace(arrays[place]):
                 arrays[place] = pc.ascii_trim_whitespace(arrays[place])
         numbers = np.delete(np.arange(self.first, self.first + self.lines), list(odd))
-        return Columns(arrays, numbers), others
+        return TextColumns(arrays, numbers), others
 
     def _by_csv(self) -> Iterator[Row]:
         file = io.BytesIO(self.data)
@@ -162,7 +162,7 @@ def unwrapped(cells: list[str], separator: str) -> list[str]:
     return cells
 
 
-def in_columns(rows: Iterable[Row], width: int) -> Columns:
+def in_columns(rows: Iterable[Row], width: int) -> TextColumns:
     """The rows must all have this width."""
     rows, numbers = iter(rows), [np.empty(0, int)]
     chunks: list[list[Any]] = [[] for _ in range(width)]
@@ -173,7 +173,7 @@ def in_columns(rows: Iterable[Row], width: int) -> Columns:
         for place, column in enumerate(chunks):
             column.append(flat.take(np.arange(place, len(flat), width)))
     arrays = [pa.chunked_array(column, pa.large_string()) for column in chunks]
-    return Columns(arrays, np.concatenate(numbers))
+    return TextColumns(arrays, np.concatenate(numbers))
 
 
 def wrong_width(number: int, cells: int, expected: int) -> InputError:

@@ -11,27 +11,28 @@ from typing import Any
 
 import pandas as pd
 
+from arb.advice import advice
 from arb.errors import InputError, missing_extra
 from arb.reading import sheet_process
 from arb.reading.cells import Cells, from_columns
 from arb.reading.layout import TOP_ROWS, Layout, Row, find_layout
-from arb.reading.names import Wanted, holds, listed, plain
-from arb.reading.options import Options, check_bytes
+from arb.reading.names import Wanted, folded, holds, spelled
+from arb.reading.options import TableOptions, check_bytes
 from arb.reading.rows import in_columns
-from arb.reading.values import spelled
+from arb.words import quoted
 
 Sheet = list[tuple[int, list[Any]]]  # rows with their numbers
 
 _NOTES_SHARE = 0.1  # a sheet with less than this share of the largest one's cells is only notes
 
 
-def read_sheet(data: bytes, wanted: Wanted, options: Options) -> Cells:
+def read_sheet(data: bytes, wanted: Wanted, options: TableOptions) -> Cells:
     if not find_spec("python_calamine"):
         raise missing_extra("a spreadsheet", "data")
     check_bytes(len(data), spreadsheet=True)
-    sheets, broken = _load(data, options.sheet)
+    sheets, broken = _load(data, options.get("sheet"))
     layouts = {
-        name: find_layout(_as_text(sheet[:TOP_ROWS]), wanted.names, options.header)
+        name: find_layout(_as_text(sheet[:TOP_ROWS]), wanted.names, options.get("header"))
         for name, sheet in sheets.items()
         if _as_text(sheet[:TOP_ROWS])
     }
@@ -49,7 +50,9 @@ def read_sheet(data: bytes, wanted: Wanted, options: Options) -> Cells:
     if not wanted.names:
         fitting = [name for name in fitting if sizes[name] >= _NOTES_SHARE * sizes[largest]]
     if len(fitting) > 1:
-        raise InputError(f"the sheets {listed(fitting)} all fit; choose one with sheet=NAME")
+        raise InputError(
+            f"the sheets {quoted(fitting)} all fit" + advice("; choose one with {}", sheet="NAME")
+        )
     cells = _cells(sheets[largest], layouts[largest])
     if broken:
         cells.notes.append(f"it was read from the sheet {largest!r}; {broken[0]!r} cannot be read")
@@ -78,10 +81,10 @@ def _load(data: bytes, choice: int | str | None) -> tuple[dict[str, Sheet], list
     places = list(range(len(names)))
     if choice is not None:
         known = {str(place + 1): place for place in places}
-        known |= {plain(name): place for place, name in enumerate(names)}
-        if plain(choice) not in known:
-            raise InputError(f"it has no sheet {str(choice)!r}, only {listed(names, most=20)}")
-        places = [known[plain(choice)]]
+        known |= {folded(name): place for place, name in enumerate(names)}
+        if folded(choice) not in known:
+            raise InputError(f"it has no sheet {str(choice)!r}, only {quoted(names, most=20)}")
+        places = [known[folded(choice)]]
     sheets, broken = {}, []
     while places:
         for sheet in _run(data, places)[1:]:

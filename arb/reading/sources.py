@@ -8,13 +8,14 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
+from arb.advice import advice
 from arb.errors import InputError, as_path
 from arb.reading import files
 from arb.reading.arff import is_arff, read_arff
 from arb.reading.cells import Cells, from_frame
 from arb.reading.delimited import read_delimited
 from arb.reading.names import Wanted, place_of
-from arb.reading.options import Options, check_bytes, check_shape
+from arb.reading.options import TableOptions, check_bytes, check_shape
 from arb.reading.sheets import read_sheet
 
 Source = str | os.PathLike[str] | pd.DataFrame
@@ -23,21 +24,23 @@ _PARQUET = b"PAR1"
 _BYTE_ORDER_MARK = "\ufeff"  # files that were joined have one in the middle, too
 
 
-def read_cells(source: Source, options: Options, wanted: Wanted) -> Cells:
+def read_cells(source: Source, options: TableOptions, wanted: Wanted) -> Cells:
     """Every cell as the source has it, with its row's number. Call it within `naming`."""
     if isinstance(source, pd.DataFrame):
         check_shape(len(source), wanted.count(source.shape[1]))
         return from_frame(source)
-    data = files.unpacked(as_path(source), options.member)
+    data = files.unpacked(as_path(source), options.get("member"))
     if files.is_spreadsheet(data):
         return read_sheet(data, wanted, options)
-    if options.sheet is not None:
-        raise InputError("it is not a spreadsheet, so drop sheet=")
+    if options.get("sheet") is not None:
+        raise InputError("it is not a spreadsheet" + advice(", so drop {}", sheet=""))
     if data.startswith(_PARQUET):
         return _read_parquet(data, wanted)
 
-    text, encoding = files.decoded(data, options.encoding)
-    guessed = None if options.encoding or text.isascii() or "utf" in encoding.lower() else encoding
+    text, encoding = files.decoded(data, options.get("encoding"))
+    guessed = (
+        None if options.get("encoding") or text.isascii() or "utf" in encoding.lower() else encoding
+    )
     del data  # a large file is held twice at most
     data = text.replace(_BYTE_ORDER_MARK, "").encode(errors="replace")
     del text
@@ -45,11 +48,13 @@ def read_cells(source: Source, options: Options, wanted: Wanted) -> Cells:
         if is_arff(data):
             cells = read_arff(data, wanted)
         else:
-            cells = read_delimited(data, wanted, options.header)
+            cells = read_delimited(data, wanted, options.get("header"))
     except InputError as error:
-        hint = f" (read as {guessed}; for another, give encoding=)" if guessed else ""
-        raise InputError(f"{error}{hint}") from None
-    cells.guessed_encoding = guessed
+        hint = f" (read as {guessed}" + advice("; for another, give {}", encoding="") + ")"
+        raise InputError(str(error) + (hint if guessed else "")) from None
+    if guessed and not wanted.only:
+        hint = advice("; if its letters look wrong, give {}", encoding="")
+        cells.notes.append(f"it was read as {guessed}" + hint)
     return cells
 
 
@@ -62,7 +67,7 @@ def naming(source: Source) -> Iterator[None]:
         yield
     except InputError as error:
         name = "the DataFrame" if isinstance(source, pd.DataFrame) else Path(source).name
-        raise InputError(f"{name or source} cannot be used: {error}") from None
+        raise InputError(f"{name or source} cannot be used: " + str(error)) from None
 
 
 def _read_parquet(data: bytes, wanted: Wanted) -> Cells:

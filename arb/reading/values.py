@@ -1,6 +1,5 @@
 """A column as its distinct values. They are given a meaning once each, however many rows."""
 
-import datetime
 import functools
 import unicodedata
 from collections.abc import Collection, Mapping
@@ -12,9 +11,10 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
+from arb.advice import advice
 from arb.errors import InputError
 from arb.maths.arrays import Array
-from arb.reading.names import plain
+from arb.reading.names import folded, spelled
 
 Convention = TypeVar("Convention", bound=str)  # a decimal mark, or an order of day and month
 
@@ -27,21 +27,12 @@ GAPS |= {"<na>", "\\n"}  # as pandas and MySQL write them
 NUMBER_GAPS = GAPS | {"none", "nat"}  # among categories, these may well be categories
 
 
-def spelled(cell: object) -> str:
-    """A cell of a spreadsheet or a DataFrame, as it would be typed."""
-    if isinstance(cell, float | np.floating):
-        return str(cell).removesuffix(".0")
-    if isinstance(cell, datetime.datetime):
-        return str(cell).removesuffix(" 00:00:00")
-    return cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)
-
-
 @dataclass(frozen=True)
 class Values:
     name: str
     rows: pd.Index  # their numbers in the file
     codes: Array  # for each row, the place of its value
-    typed: pd.Series  # each value as text; "" for an empty cell
+    written: pd.Series  # each value as text; "" for an empty cell
     exact: Array  # each value that its source holds as a number, and NaN for the others
 
     @classmethod
@@ -53,28 +44,28 @@ class Values:
                 f"{column.name!r} holds lists or the like, not single values; leave it out"
             ) from None
         if isinstance(distinct.dtype, pd.StringDtype):
-            typed, exact = pd.Series(distinct, dtype=TEXT), np.full(len(distinct), np.nan)
+            written, exact = pd.Series(distinct, dtype=TEXT), np.full(len(distinct), np.nan)
         else:
             cells = distinct.tolist()
-            typed = pd.Series(list(map(spelled, cells)), dtype=TEXT)
+            written = pd.Series(list(map(spelled, cells)), dtype=TEXT)
             exact = np.array([x if isinstance(x, Real | Decimal) else np.nan for x in cells], float)
         if (codes < 0).any():
-            codes = np.where(codes < 0, len(typed), codes)
-            typed = pd.concat([typed, pd.Series([""], dtype=TEXT)], ignore_index=True)
+            codes = np.where(codes < 0, len(written), codes)
+            written = pd.concat([written, pd.Series([""], dtype=TEXT)], ignore_index=True)
             exact = np.append(exact, np.nan)
-        return cls(str(column.name), column.index, codes, typed.str.strip(), exact)
+        return cls(str(column.name), column.index, codes, written.str.strip(), exact)
 
     @functools.cached_property
     def text(self) -> pd.Series:
         """Each value with one spelling for its accents and spaces, and out of single quotes."""
-        text = self.typed.copy()
-        odd = self.typed.str.contains(r"[^ -~]|  |^'.*'$")
-        text[odd] = pd.array([_tidy(value) for value in self.typed[odd]], TEXT)
+        text = self.written.copy()
+        odd = self.written.str.contains(r"[^ -~]|  |^'.*'$")
+        text[odd] = pd.array([_tidy(value) for value in self.written[odd]], TEXT)
         return text
 
     @functools.cached_property
     def counts(self) -> Array:
-        return np.bincount(self.codes, minlength=len(self.typed))
+        return np.bincount(self.codes, minlength=len(self.written))
 
     def among(self, words: Collection[str]) -> Array:
         """Which values are one of these lower-case words, in any case."""
@@ -84,7 +75,7 @@ class Values:
         """Which values stand for no value. Beside a plus sign, a minus sign is a value."""
         if self.among({"+"}).any():
             words = set(words) - DASHES
-        return self.among({*words, *map(plain, missing)})
+        return self.among({*words, *map(folded, missing)})
 
     def first(self, which: Array) -> int:
         """The place of the first value in the file among those marked."""
@@ -92,12 +83,15 @@ class Values:
 
     def at(self, place: int) -> str:
         """A value and its first row, for a message."""
-        return f"{self.typed.iloc[place][:40]!r} at row {self.rows[(self.codes == place).argmax()]}"
+        return (
+            f"{self.written.iloc[place][:40]!r} at row {self.rows[(self.codes == place).argmax()]}"
+        )
 
     def fitting(
         self,
         misfits: Mapping[Convention, Array],
         given: Convention | None,
+        noun: str,
         option: str,
         plural: str,
     ) -> list[Convention]:
@@ -105,7 +99,10 @@ class Values:
         fitting = [convention for convention, misfit in misfits.items() if not misfit.any()]
         if given and given not in fitting:
             misfit = self.at(self.first(misfits[given]))
-            raise InputError(f"{self.name!r} has {misfit}, which is not {option}={given}")
+            raise InputError(
+                f"{self.name!r} has {misfit}, which is not {noun}"
+                + advice(" with {}", **{option: given})
+            )
         if not fitting:
             one, other = map(self.at, sorted(map(self.first, misfits.values())))
             raise InputError(f"{self.name!r} mixes {plural}: {one} and {other}; keep to one")
@@ -118,10 +115,10 @@ class Values:
         return pd.Series(text.array.take(self.codes), self.rows, name=self.name)
 
 
-def as_typed(column: pd.Series) -> pd.Series:
+def as_text(column: pd.Series) -> pd.Series:
     """The column as text, of which only an empty cell is a gap."""
     values = Values.of(column)
-    return values.text_by_row(values.typed.mask(values.typed == ""))
+    return values.text_by_row(values.written.mask(values.written == ""))
 
 
 def _tidy(text: str) -> str:

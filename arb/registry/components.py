@@ -11,10 +11,10 @@ from typing import Annotated, Any
 from annotated_types import Ge, MinLen
 
 from arb.contracts.hooks import Factory
-from arb.contracts.roles import PoolPolicy, PoolProblem
+from arb.contracts.kinds import KINDS, Kind, kind_of
 from arb.contracts.traits import Traits
 from arb.errors import InputError, as_path
-from arb.registry.loading import Kind, Plugin
+from arb.registry.loading import Plugin, Role
 from arb.registry.parameters import (
     REQUIRED,
     Parameter,
@@ -82,16 +82,16 @@ def takes_a_generator(factory: Factory) -> bool:
 
 
 def resolve(
-    kind: Kind, specs: Iterable[SpecLike], catalogue: Catalogue, folder: Path = Path()
+    role: Role, specs: Iterable[SpecLike], catalogue: Catalogue, folder: Path = Path()
 ) -> list[Component]:
     """Every component that `specs` name. Relative paths start from `folder`."""
-    return [_component(kind, one, catalogue, folder) for spec in specs for one in expand(spec)]
+    return [_component(role, one, catalogue, folder) for spec in specs for one in expand(spec)]
 
 
 def resolve_one(
-    kind: Kind, spec: SpecLike, catalogue: Catalogue, folder: Path = Path()
+    role: Role, spec: SpecLike, catalogue: Catalogue, folder: Path = Path()
 ) -> Component:
-    first, *others = resolve(kind, [spec], catalogue, folder)
+    first, *others = resolve(role, [spec], catalogue, folder)
     if others:
         raise InputError(
             f"{spec!r} is a grid of {len(others) + 1}; give one value for each key, "
@@ -109,16 +109,16 @@ def as_plain(value: Any) -> Any:
     return str(value) if isinstance(value, Path) else _text(value)
 
 
-def _component(kind: Kind, spec: Spec, catalogue: Catalogue, folder: Path) -> Component:
+def _component(role: Role, spec: Spec, catalogue: Catalogue, folder: Path) -> Component:
     if isinstance(spec.target, str):
-        base, (factory, plugin) = spec.target, catalogue.find(kind, spec.target)
+        base, (factory, plugin) = spec.target, catalogue.find(role, spec.target)
     else:
         factory, plugin = spec.target, None
         base = getattr(getattr(factory, "func", factory), "__name__", type(factory).__name__)
     own = parameters_of(factory)
-    accepted = {**own, "as": _ALIAS} | ({"instance": _INSTANCE} if kind == "problem" else {})
+    accepted = {**own, "as": _ALIAS} | ({"instance": _INSTANCE} if role == "problem" else {})
     try:
-        _check_signature(kind, factory)
+        _check_signature(role, factory)
         for key in spec.params.keys() - accepted.keys() - {"task", "rng"}:
             if key in signature(factory).parameters:
                 raise InputError(f"{key} is not keyword-only; put a * before it in the signature")
@@ -132,7 +132,7 @@ def _component(kind: Kind, spec: Spec, catalogue: Catalogue, folder: Path) -> Co
             if files_in(value)
         }
     except InputError as error:
-        raise InputError(f"in the {kind} {base}, {error}") from None
+        raise InputError(f"in the {role} {base}, {error}") from None
 
     changed = {key: value for key, value in given.items() if not _same(value, defaults[key])}
     if instance is not None:
@@ -149,14 +149,13 @@ def _component(kind: Kind, spec: Spec, catalogue: Catalogue, folder: Path) -> Co
     portable = {
         key: "" if files_in(value) else as_text(value) or "" for key, value in changed.items()
     }
-    is_for_pools = issubclass(product_of(factory), PoolPolicy | PoolProblem)
     traits = Traits(
-        kind=kind,
+        role=role,
         spec=text,
         seed_name=canonical(base, portable),
         instance=instance,
         is_random=takes_a_generator(factory),
-        on_pools=is_for_pools or bool(declared(factory, "supports_pools")),
+        kinds=_kinds(role, factory),
         needs_budget=bool(declared(factory, "needs_budget")),
         higher_is_better=bool(declared(factory, "higher_is_better")),
     )
@@ -170,14 +169,20 @@ def _component(kind: Kind, spec: Spec, catalogue: Catalogue, folder: Path) -> Co
     )
 
 
-def _check_signature(kind: Kind, factory: Factory) -> None:
-    forms = _POSITIONAL[kind]
+def _kinds(role: Role, factory: Factory) -> tuple[Kind, ...]:
+    if role != "metric":
+        return (kind_of(product_of(factory)),)
+    return tuple(one for one in KINDS if not one.metric_flag or declared(factory, one.metric_flag))
+
+
+def _check_signature(role: Role, factory: Factory) -> None:
+    forms = _POSITIONAL[role]
     for form in forms:
         with contextlib.suppress(TypeError):
             signature(factory).bind(*form, **dict.fromkeys(parameters_of(factory)))
             return
     wanted = ", ".join([*forms[0], "*", "parameters..."])
-    raise InputError(f"the signature does not fit; a {kind} is made by a factory({wanted})")
+    raise InputError(f"the signature does not fit; a {role} is made by a factory({wanted})")
 
 
 def _default(parameter: Parameter) -> Any:

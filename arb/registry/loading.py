@@ -19,14 +19,14 @@ from arb.registry.sources import PluginFile
 
 DISTRIBUTION = "arb-bench"
 
-Kind: TypeAlias = Literal["policy", "problem", "metric", "suite"]
-PLURALS: dict[Kind, str] = {
+Role: TypeAlias = Literal["policy", "problem", "metric", "suite"]
+PLURALS: dict[Role, str] = {
     "policy": "policies",
     "problem": "problems",
     "metric": "metrics",
     "suite": "suites",
 }
-_HOOKS = {f"arb_register_{plural}": kind for kind, plural in PLURALS.items()}
+_HOOKS = {f"arb_register_{plural}": role for role, plural in PLURALS.items()}
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Plugin:
     distribution: str = ""
     version: str = ""
     module: str = ""
-    provides: Mapping[Kind, Mapping[str, Any]] = field(default_factory=dict)
+    provides: Mapping[Role, Mapping[str, Any]] = field(default_factory=dict)
     error: str | None = None
 
     @property
@@ -53,9 +53,9 @@ class Source:
     plugin: Plugin
     origin: PluginFile | str
 
-    def load_safely(self, fatal_flaw: Callable[["Source"], str | None]) -> Plugin:
+    def load_safely(self, import_failure: Callable[["Source"], str | None]) -> Plugin:
         is_known = self.plugin.is_built_in or self._module() in sys.modules
-        if not is_known and (flaw := fatal_flaw(self)):
+        if not is_known and (flaw := import_failure(self)):
             return replace(self.plugin, error=flaw)
         return self.load()
 
@@ -118,7 +118,7 @@ def _installed(entry: metadata.EntryPoint) -> Source:
     return Source(Plugin(entry.name, facts["Name"], facts["Version"]), entry.value)
 
 
-def _call_hooks(loaded: Any) -> dict[Kind, Mapping[str, Any]]:
+def _call_hooks(loaded: Any) -> dict[Role, Mapping[str, Any]]:
     manager = pluggy.PluginManager("arb")
     manager.add_hookspecs(Hooks)
     manager.register(loaded, "plugin")
@@ -131,11 +131,11 @@ def _call_hooks(loaded: Any) -> dict[Kind, Mapping[str, Any]]:
             if hook not in _HOOKS:
                 raise ContractError(unknown("hook", hook, _HOOKS))
 
-    provides: dict[Kind, Mapping[str, Any]] = {}
-    for hook, kind in _HOOKS.items():
+    provides: dict[Role, Mapping[str, Any]] = {}
+    for hook, role in _HOOKS.items():
         for offer in getattr(manager.hook, hook)():
-            _check_offer(hook, kind, offer)
-            provides[kind] = {**provides.get(kind, {}), **offer}
+            _check_offer(hook, role, offer)
+            provides[role] = {**provides.get(role, {}), **offer}
     if not provides:
         raise ContractError(
             "it provides nothing; return a dict from a hook such as arb_register_policies"
@@ -143,14 +143,14 @@ def _call_hooks(loaded: Any) -> dict[Kind, Mapping[str, Any]]:
     return provides
 
 
-def _check_offer(hook: str, kind: Kind, offer: object) -> None:
+def _check_offer(hook: str, role: Role, offer: object) -> None:
     if not isinstance(offer, Mapping):
         raise ContractError(f"{hook} must return a dict by name, not a {type(offer).__name__}")
     for name, value in offer.items():
         if not isinstance(name, str) or not name or ":" in name or name != name.strip():
             raise ContractError(f"{hook} gives the name {name!r}; use plain text without a colon")
-        if not (isinstance(value, str | os.PathLike) if kind == "suite" else callable(value)):
-            wanted = "the path of a TOML file" if kind == "suite" else "a class or a function"
+        if not (isinstance(value, str | os.PathLike) if role == "suite" else callable(value)):
+            wanted = "the path of a TOML file" if role == "suite" else "a class or a function"
             raise ContractError(f"{hook} must give {wanted} for {name!r}")
 
 

@@ -4,22 +4,17 @@ import io
 import math
 from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 from rich.console import Group, RenderableType
 
+from arb import files
 from arb.errors import InputError, missing_extra
 from arb.render import terminal
-from arb.render.text import for_csv
+from arb.render.formats import as_csv_for_excel
 
-KINDS = ("csv", "xlsx")
-
-_FORMULA = r"^\s*[=+\-@]"
-_SIGNED_NUMBER = r"^[-+](\d+([.,]\d*)*|[.,]\d+)([eE][-+]?\d+)?%?$"
 # A spreadsheet shows such a number as it was typed: with no zero before it, and every digit.
 _KEPT_NUMBER = r"-?(0|[1-9]\d{0,10})(\.\d+)?"
 _SHEET_ROWS, _SHEET_COLUMNS = 2**20 - 1, 2**14
@@ -27,8 +22,8 @@ _CHOICES_LENGTH = 255  # Excel's limit on a list to choose from
 _WIDTHS = 10, 40  # of a column, in characters
 
 
-def check_fits(kind: str, rows: int, columns: int) -> None:
-    if kind != "xlsx":
+def check_fits(path: Path, rows: int, columns: int) -> None:
+    if files.format_of(path, ["csv", "xlsx"]) == "csv":
         return
     if not (find_spec("xlsxwriter") and find_spec("python_calamine")):
         raise missing_extra("a spreadsheet", "data")
@@ -36,15 +31,12 @@ def check_fits(kind: str, rows: int, columns: int) -> None:
         raise InputError(f"{rows:,} rows of {columns:,} columns do not fit a sheet; write a .csv")
 
 
-def as_csv(rows: pd.DataFrame) -> bytes:
-    """A cell that would run as a formula gets an apostrophe. A negative number would not run."""
-    safe = pd.DataFrame({name: _inert(column) for name, column in rows.items()}, copy=False)
-    text = safe.rename(columns=for_csv).to_csv(index=False, lineterminator="\r\n")
-    # Excel reads UTF-8 only after a byte order mark, which other programs may stumble over.
-    return text.encode("utf-8" if text.isascii() else "utf-8-sig")
+def write_rows(path: Path, rows: pd.DataFrame, choices: Sequence[str] = ()) -> None:
+    is_sheet = path.suffix.lower() == ".xlsx"
+    files.write(path, _as_xlsx(rows, choices) if is_sheet else as_csv_for_excel(rows))
 
 
-def as_xlsx(rows: pd.DataFrame, choices: Sequence[str] = ()) -> bytes:
+def _as_xlsx(rows: pd.DataFrame, choices: Sequence[str]) -> bytes:
     """The first column holds ids, which stay text. The last offers the `choices` in a list."""
     import xlsxwriter
 
@@ -96,13 +88,3 @@ def estimate_line(status: Mapping[str, Any]) -> str:
         f"AUC on the rows without a label: {status['auc']:.3f} "
         f"(95% interval {status['low']:.3f} to {status['high']:.3f})"
     )
-
-
-def _inert(column: pd.Series) -> pd.Series:
-    """`for_csv` for a whole column at once, which also knows a number with a decimal comma."""
-    if not isinstance(column.dtype, pd.StringDtype):
-        return column
-    cells = pa.array(column)
-    starts_so = pc.match_substring_regex(cells, _FORMULA)
-    runs = np.asarray(pc.and_not(starts_so, pc.match_substring_regex(cells, _SIGNED_NUMBER)))
-    return column.mask(runs, "'" + column) if runs.any() else column

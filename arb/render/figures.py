@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
-from arb.analysis.leaderboard import RESOLUTION
+from arb.contracts.goals import resolution_of
 from arb.errors import InputError
 from arb.render.palette import Look
 from arb.render.text import wrapped
@@ -64,8 +64,8 @@ def drawable(bands: pd.DataFrame, metric: str) -> tuple[pd.DataFrame, bool]:
     """The bands, and whether their axis is logarithmic; if so, they are cut to fit it."""
     least, most = bands["mean"].min(), bands["mean"].max()
     floor, ceiling = least / 3, 3 * most
-    if metric == "regret":
-        floor, ceiling = np.clip([floor, ceiling], RESOLUTION, 1)
+    if resolution := resolution_of(metric):
+        floor, ceiling = np.clip([floor, ceiling], resolution, 1)
     elif not 0 < 10 * least < most or metric in _SHARES:
         return bands, False
     return bands.assign(**{c: bands[c].clip(floor, ceiling) for c in ("mean", "low", "high")}), True

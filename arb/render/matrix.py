@@ -8,7 +8,8 @@ import pandas as pd
 from arb.analysis.statistics import FEWEST_TO_STUDENTISE
 from arb.contracts.records import Manifest
 from arb.render.tables import Table
-from arb.render.text import counted, number
+from arb.render.text import number
+from arb.words import counted
 
 _MOST_COLUMNS = 5  # policies beside the problems' names, on a page or in a terminal
 

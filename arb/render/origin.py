@@ -1,9 +1,12 @@
 """Where a table's figures come from: which experiment, and which of them from the archive."""
 
+import shlex
 from collections.abc import Set
 from dataclasses import replace
 
+from arb.analysis.analysis import Analysis
 from arb.contracts.records import Manifest
+from arb.registry.specs import with_alias
 from arb.render.tables import Table
 
 Archived = Set[tuple[str, str]]  # problems and policies
@@ -44,3 +47,19 @@ def sources(manifest: Manifest, archived: Archived) -> str:
     if set(counts.values()) <= {0, problems} and len(computed) < len(borrowed):
         which = f"all but {', '.join(computed)}" if computed else "all"
     return f"From the archive, checked by a run here on each problem: {which}."
+
+
+def command_that_repeats(analysis: Analysis) -> str:
+    """Everything spelt out, so that it does not depend on what a suite holds later."""
+    manifest = analysis.manifest
+    roles = {"policy": manifest.policies, "problem": manifest.problems, "metric": manifest.metrics}
+    paths = [path for entries in roles.values() for entry in entries for path in entry.plugin_files]
+    flags = [("plugin", path) for path in dict.fromkeys(paths)]
+    for role, entries in roles.items():
+        flags += [(role, with_alias(entry.spec, entry.name)) for entry in entries]
+    settings = manifest.settings.of(manifest.goal)
+    if analysis.exhausted_pools() and manifest.settings.budget == manifest.kind.budget:
+        del settings["budget"]  # one above a pool's size is taken only as the default
+    flags += [(key, str(value)) for key, value in settings.items()]
+    lines = [f"--{flag} {shlex.quote(value)}" for flag, value in flags]
+    return " \\\n  ".join(["arb bench --no-baselines", *lines])

@@ -3,7 +3,7 @@
 import base64
 import html
 import math
-from dataclasses import asdict, dataclass
+import shlex
 from typing import Any
 
 import jinja2
@@ -12,40 +12,27 @@ import pandas as pd
 from matplotlib.figure import Figure
 from plotly.offline import get_plotlyjs
 
-from arb.analysis.leaderboard import RESOLUTION
+from arb.analysis.analysis import Analysis
+from arb.analysis.curves import bands, labelled
+from arb.analysis.overall import pairwise
 from arb.analysis.statistics import FEWEST_TO_STUDENTISE
-from arb.contracts.records import Manifest
+from arb.contracts.goals import resolution_of
 from arb.render import figures, pictures
+from arb.render.choosing import View
 from arb.render.formats import as_csv
+from arb.render.origin import command_that_repeats
 from arb.render.palette import Look, looks
 from arb.render.tables import Table, as_latex
-from arb.render.text import cell, counted, interval, number, pieces, wrapped
+from arb.render.text import cell, interval, number, pieces, wrapped
+from arb.words import counted
 
 MOST_RIVALS = 20  # in the table of who beats whom, which grows as their square
 _MOST_PICTURES = 60
 _MOST_FAILURES = 50
 
 
-@dataclass(frozen=True, kw_only=True)
-class Contents:
-    manifest: Manifest
-    notes: list[str]
-    plan: pd.DataFrame
-    overall: Table
-    leaderboards: dict[str, list[Table]]  # by metric
-    efficiency: list[Table]
-    pairwise: pd.DataFrame
-    bands: dict[str, pd.DataFrame]  # by metric or diagnostic
-    stops: dict[tuple[str, str], float]  # median labels by problem and policy, if it stopped
-    facts: dict[str, dict[str, Any]]  # by problem
-    failures: pd.DataFrame
-    provenance: pd.DataFrame
-    references: list[str]
-    command: str
-    report_command: str
-
-
-def as_html(contents: Contents) -> str:
+def as_html(analysis: Analysis, reference: str | None, name: str) -> str:
+    """`name` is that of its file."""
     loader = jinja2.PackageLoader("arb.render")
     environment = jinja2.Environment(
         loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
@@ -53,28 +40,39 @@ def as_html(contents: Contents) -> str:
     environment.filters.update(
         cell=cell, pieces=pieces, counted=counted, plain_name=plain_name, copies=_copies
     )
-    manifest = contents.manifest
+    manifest, goal = analysis.manifest, analysis.manifest.goal
     palette = looks(entry.name for entry in manifest.policies)
-    failures = contents.failures.groupby(["policy", "status", "error"], sort=False)
-    chances = {(row["policy"], row["rival"]): row for row in contents.pairwise.to_dict("records")}
-    drawn = [] if manifest.on_pools else list(contents.facts.items())[:_MOST_PICTURES]
-    is_audit = manifest.settings.regime == "confidence"
+    overall, (overall_table,) = View("overall", reference=reference).of(analysis)
+    references = list(overall["reference"].dropna().unique())
+    chances = pairwise(analysis.snapshot(None, None), overall["policy"][:MOST_RIVALS])
+    failures = analysis.failures.groupby(["policy", "status", "error"], sort=False)
+    drawn = list(analysis.facts.items())[:_MOST_PICTURES]
+    charts, is_audit = _charts(analysis, palette), manifest.settings.regime == "confidence"
+    again = ["arb", "report", "--output", name, *(["--reference", reference] if reference else [])]
     return environment.get_template("report.html").render(
-        vars(contents),
-        settings=asdict(manifest.settings),
+        analysis=analysis,
+        manifest=manifest,
+        goal=goal,
+        settings=manifest.settings.of(goal),
         is_audit=is_audit,
-        warnings=_warnings(contents),
+        warnings=_warnings(analysis),
         palette=palette,
-        rivals=list(contents.pairwise["policy"].unique()),
-        chances=chances,
+        overall=overall_table,
+        leaderboards={x.name: View(metrics=[x.name]).of(analysis).tables for x in manifest.metrics},
+        references=references,
+        efficiency=references and View("efficiency", reference=reference).of(analysis).tables,
+        rivals=list(chances["policy"].unique()),
+        chances={(row["policy"], row["rival"]): row for row in chances.to_dict("records")},
         chart_data={
-            "charts": _charts(contents, palette),
-            "epsilon": manifest.settings.epsilon if is_audit else None,
+            "charts": charts,
+            "promise": {goal.metric: manifest.settings.epsilon} if is_audit else {},
         },
-        pictures={name: _picture(facts) for name, facts in drawn},
+        pictures={name: _picture(facts) for name, facts in drawn if "sketch" in facts},
         errors=[runs.to_dict("records") for _, runs in failures][:_MOST_FAILURES],
         error_kinds=failures.ngroups,
-        origins=_origins(contents.provenance),
+        origins=_origins(analysis.provenance),
+        command=command_that_repeats(analysis),
+        report_command=shlex.join(again),
         style=loader.get_source(environment, "report.css")[0],
         scripts=[get_plotlyjs()]
         + [
@@ -90,11 +88,11 @@ def plain_name(column: str) -> str:
     return column.removeprefix("diag.").replace("_", " ") + " (a diagnostic)"
 
 
-def _warnings(contents: Contents) -> list[str]:
+def _warnings(analysis: Analysis) -> list[str]:
     """What a reader must know before trusting any figure."""
-    runs, found = contents.manifest.settings.runs, []
-    if missing := int(contents.plan["missing"].sum()):
-        planned = int(contents.plan["planned"].sum())
+    runs, found = analysis.manifest.settings.runs, []
+    if missing := int(analysis.plan["missing"].sum()):
+        planned = int(analysis.plan["planned"].sum())
         found.append(
             f"This benchmark is incomplete: it lacks {missing:,} of its {planned:,} runs. "
             "A policy that lacks runs has no rank."
@@ -110,10 +108,11 @@ def _copies(table: Table) -> dict[str, str]:
     return {"CSV": as_csv(table.shown), "LaTeX": as_latex(table)}
 
 
-def _charts(contents: Contents, palette: dict[str, Look]) -> list[dict[str, Any]]:
+def _charts(analysis: Analysis, palette: dict[str, Look]) -> list[dict[str, Any]]:
     """A chart for each metric and problem."""
-    charts = []
-    for metric, means in contents.bands.items():
+    charts, stops = [], analysis.median_stops()
+    for metric in analysis.curve_columns:
+        means = labelled(bands(analysis.curves, metric), analysis.plan)
         for problem, own in means.groupby("problem", sort=False):
             drawable, logarithmic = figures.drawable(own, metric)
             lines = []
@@ -128,7 +127,7 @@ def _charts(contents: Contents, palette: dict[str, Look]) -> list[dict[str, Any]
                 }
                 line |= {column: _rounded(drawn[column]) for column in ("mean", "low", "high")}
                 line["text"] = _readings(band, metric)
-                line["stop"] = contents.stops.get((str(problem), str(policy)))
+                line["stop"] = stops.get((str(problem), str(policy)))
                 lines.append(line)
             axis = plain_name(metric)
             names = {"title": _for_plotly(f"{axis} on {problem}", 40), "axis": _for_plotly(axis)}
@@ -142,8 +141,8 @@ def _readings(band: pd.DataFrame, metric: str) -> list[str]:
     """Each point's value as text, which unlike the drawing is not cut to fit the axis."""
 
     def reading(mean: float, low: float, high: float) -> str:
-        if metric == "regret" and mean < RESOLUTION:
-            return f"< {RESOLUTION}"
+        if (resolution := resolution_of(metric)) and mean < resolution:
+            return f"< {resolution}"
         spread = interval(low, high)
         return f"{number(mean)} ({spread})" if spread else number(mean)
 

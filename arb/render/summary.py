@@ -13,7 +13,8 @@ from arb.contracts.records import Manifest
 from arb.render import tables
 from arb.render.tables import Table
 from arb.render.terminal import plain
-from arb.render.text import cell, counted, number, printable
+from arb.render.text import cell, number, printable
+from arb.words import counted
 
 _WIDTH = 80
 _MOST_POLICIES = 12  # beyond the leaders, only those that the user named are shown

@@ -3,7 +3,6 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
 from typing import Any
 
 from arb.errors import readable
@@ -45,7 +44,6 @@ _ACCENTS = dict(
         strict=True,
     )
 )
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
 def number(value: float, digits: int = 3) -> str:
@@ -75,15 +73,6 @@ def bounded(value: float, bound: str, digits: int = 2) -> str:
     return signs[bound] + number(value, digits) if bound in signs else cell(bound)
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
-
-
-def listed(names: Iterable[str], most: int = 5) -> str:
-    ordered = sorted(names)
-    return ", ".join(ordered[:most]) + (" and others" if len(ordered) > most else "")
-
-
 def cell(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
@@ -111,12 +100,6 @@ def wrapped(text: str, width: int) -> list[str]:
     return [
         line.rstrip()[i : i + width] for line in lines for i in range(0, len(line.rstrip()), width)
     ]
-
-
-def for_csv(text: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    starts_so = text.startswith(("\t", "\r")) or text.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{text}" if starts_so and not _NUMBER.fullmatch(text) else text
 
 
 def for_markdown(text: str) -> str:

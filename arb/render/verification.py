@@ -2,9 +2,10 @@
 
 import textwrap
 
-from arb.analysis.verification import Change, Pair, Verification
+from arb.analysis.verification import Change, Comparison, Pair
 from arb.render.origin import citation
-from arb.render.text import counted, listed, printable
+from arb.render.text import printable
+from arb.words import counted, listed
 
 _WIDTH = 80
 _NOT_FROM_AN_INDEX = ("python", "arb-bench")
@@ -14,7 +15,26 @@ _NO_CAUSE = (
 )
 
 
-def as_text(found: Verification) -> str:
+class Verification:
+    """What `arb.verify` gives. It is true if the store is confirmed, and prints as the command."""
+
+    def __init__(self, found: Comparison) -> None:
+        self._text, self.checked = _as_text(found), found.checked
+        self.differences = {
+            (*pair, run): what
+            for pair, runs in found.differences.items()
+            for run, what in runs.items()
+        }
+        self.unchecked = found.obstacles
+
+    def __bool__(self) -> bool:
+        return not self.differences and not self.unchecked
+
+    def __repr__(self) -> str:
+        return self._text
+
+
+def _as_text(found: Comparison) -> str:
     paragraphs = [_filled(citation(found.manifest)), _filled(_verdict(found))]
     by_policy: dict[str, list[Pair]] = {}
     for policy, problem, _ in found.manifest.series:
@@ -30,7 +50,7 @@ def as_text(found: Verification) -> str:
     return "\n\n".join([*paragraphs, _requirements(found.versions)])
 
 
-def _verdict(found: Verification) -> str:
+def _verdict(found: Comparison) -> str:
     checked = f"{found.checked:,} of {counted(found.stored, 'stored run')}"
     if differing := sum(map(len, found.differences.values())):
         return f"Not confirmed: {checked} computed again, with {differing:,} different."
@@ -39,7 +59,7 @@ def _verdict(found: Verification) -> str:
     return f"Confirmed: {checked} computed again, with none different."
 
 
-def _differing(found: Verification, pairs: list[Pair]) -> str:
+def _differing(found: Comparison, pairs: list[Pair]) -> str:
     policy, problem = pairs[0]
     run, what = min(found.differences[policy, problem].items())
     changes = set().union(*(found.changes[pair] for pair in pairs))

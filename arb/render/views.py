@@ -8,11 +8,11 @@ import pandas as pd
 
 from arb.analysis.overall import FLOOR
 from arb.analysis.statistics import FEWEST_TO_STUDENTISE
-from arb.contracts.kinds import POOL
 from arb.contracts.records import Manifest
 from arb.maths.arrays import Array
 from arb.render.tables import Table
-from arb.render.text import bounded, cell, counted, interval, number
+from arb.render.text import bounded, cell, interval, number
+from arb.words import counted
 
 Row = Mapping[Hashable, Any]
 
@@ -26,11 +26,11 @@ _FAULTS = {"broken": "breaks its promise", "doubted": "in doubt after misses"}
 
 
 def leaderboard(board: pd.DataFrame, manifest: Manifest) -> Table:
-    metric, budget = manifest.kind.primary, manifest.settings.budget
+    metric, budget = manifest.goal.metric, manifest.settings.budget
     if len(board):
         metric, budget = board.iloc[0][["metric", "budget"]]
     at_stop = "verdict" in board
-    digits = 4 if manifest.on_pools else 3  # good AUCs differ in their third digit
+    digits = manifest.goal.digits
 
     def cells(row: Row) -> dict[str, str]:
         counts = {"not stopped": row["censored"]} if at_stop else {"stopped early": row["stopped"]}
@@ -83,7 +83,7 @@ def audit(board: pd.DataFrame, manifest: Manifest) -> Table:
         return {
             "problem": row["problem"],
             "policy": row["policy"],
-            "regret": number(row["mean"], 2),
+            manifest.goal.shown: number(row["mean"], 2),
             "misses": f"{row['over_epsilon']}/{settings.runs}",
             "95% interval": interval(row["miss_low"], row["miss_high"], digits=2),
             "promise": row["verdict"],
@@ -100,10 +100,10 @@ def audit(board: pd.DataFrame, manifest: Manifest) -> Table:
 
 
 def leaderboards(boards: list[pd.DataFrame], manifest: Manifest) -> list[Table]:
-    """A table for each metric. At the stop, regret has two: the labels, and the audit."""
+    """A table for each metric. At the stop, the goal's has two: the labels, and the audit."""
     tables = []
     for board in boards:
-        if "verdict" in board and (board["metric"] == "regret").all():
+        if "verdict" in board and (board["metric"] == manifest.goal.metric).all():
             tables += [stops(board, manifest), audit(board, manifest)]
         else:
             tables.append(leaderboard(board, manifest))
@@ -143,15 +143,15 @@ def overall(frame: pd.DataFrame, manifest: Manifest, budgets: Array | None) -> T
         )
     else:
         span = " to ".join(dict.fromkeys(f"{end:,.0f}" for end in [*budgets[:1], *budgets[-1:]]))
-        loss = "1 - mean AUC" if manifest.on_pools else f"mean regret (at least {FLOOR:g})"
+        loss = manifest.goal.loss_shown.format(floor=FLOOR)
         legend = (
             f"Score: the geometric mean of {loss} over the problems, "
             f"at {span or 'any number of'} labels; lower is better."
         )
     if len(references):
         legend += (
-            f" Saving: how many times fewer labels than {_reference(frame)} "
-            f"reach the same {_measure(manifest)}."
+            f" Saving: how many times fewer labels than {_reference(frame, manifest)} "
+            f"reach the same {manifest.goal.shown}."
         )
     return _table(f"Overall, on {counted(problems, 'problem')}", frame, cells, legend)
 
@@ -179,8 +179,8 @@ def paired_tests(frame: pd.DataFrame) -> Table:
 
 
 def efficiency(frame: pd.DataFrame, manifest: Manifest) -> Table:
-    is_averaged = manifest.on_pools and frame["target"].isna().all()
-    measure, reference = _measure(manifest), _reference(frame)
+    is_averaged = manifest.goal.saving == "mean" and frame["target"].isna().all()
+    measure, reference = manifest.goal.shown, _reference(frame, manifest)
 
     def cells(row: Row) -> dict[str, str]:
         shown = {"problem": row["problem"], "policy": row["policy"]}
@@ -208,7 +208,7 @@ def labels_to_reach(frame: pd.DataFrame, manifest: Manifest) -> Table:
             "95% interval": _interval(manifest, row["low"], row["high"], digits=1),
         }
 
-    title = f"Labels to reach a mean {_measure(manifest)} of {frame['target'].iloc[0]:g}"
+    title = f"Labels to reach a mean {manifest.goal.shown} of {frame['target'].iloc[0]:g}"
     return _table(title, frame, cells, ">= marks a target that was not reached within the budget.")
 
 
@@ -257,14 +257,10 @@ def _interval(manifest: Manifest, low: float, high: float, digits: int = 3) -> s
     return text if is_sound or not text else f"{text} {_UNTRUSTED}"
 
 
-def _measure(manifest: Manifest) -> str:
-    return "AUC" if manifest.on_pools else "regret"
-
-
-def _reference(frame: pd.DataFrame) -> str:
+def _reference(frame: pd.DataFrame, manifest: Manifest) -> str:
     names = frame["reference"].dropna().unique()
     if len(names) > 1:
-        return f"{POOL.reference} with the same learner"
+        return f"{manifest.kind.reference} with the same learner"
     return str(names[0]) if len(names) else "the reference"
 
 

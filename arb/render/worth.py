@@ -1,12 +1,18 @@
 """The screen that ``arb worth`` prints."""
 
 import math
+import shlex
+from collections.abc import Mapping
 from typing import Any
 
 from rich.console import Group, RenderableType
 
+from arb.advice import as_flag
+from arb.contracts.kinds import DEFAULT_POOL_POLICY
+from arb.reading.names import in_spec
 from arb.render.terminal import new_table, plain
-from arb.render.text import counted, interval, number
+from arb.render.text import interval, number
+from arb.words import counted
 
 _HEADLINES = {
     "pays": "Choosing which rows to label pays on this table.",
@@ -28,6 +34,21 @@ def for_terminal(found: dict[str, Any]) -> RenderableType:
         paragraphs.append(Group(*(plain(f"Note: {text}.", "yellow") for text in found["warnings"])))
     paragraphs.append(plain(_advice(found)))
     return Group(*[part for paragraph in paragraphs for part in ("", paragraph)][1:])
+
+
+def start_command(
+    file: str | None, label: str, options: Mapping[str, Any], policy: object, plugins: list[Any]
+) -> str:
+    """The command that starts a campaign, and reads the table in the same way."""
+    words = ["arb", "campaign", "start", file or "FILE", "--label", str(label)]
+    for name, value in options.items():
+        if isinstance(value, list | tuple):
+            value = "+".join(in_spec(str(item)) for item in value)
+        if value not in (None, ""):
+            words += as_flag(name, value if name == "header" else str(value))
+    if isinstance(policy, str) and policy != DEFAULT_POOL_POLICY:
+        words += ["--policy", policy, *(word for x in plugins for word in as_flag("plugin", x))]
+    return shlex.join(words)
 
 
 def _saving(found: dict[str, Any]) -> str:

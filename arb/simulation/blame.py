@@ -25,7 +25,7 @@ class Blame:
 
 def blamed(error: BaseException) -> str:
     """An exception on one line, with its culprit."""
-    return ", ".join(filter(None, [_note(error), summary(error)]))
+    return f"{_note(error)}, " + summary(error) if _note(error) else summary(error)
 
 
 def _note(error: BaseException) -> str:

@@ -9,15 +9,19 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 
 from arb.contracts.data import PoolTask, Task
-from arb.contracts.roles import Metric, PoolPolicy, PoolProblem
+from arb.contracts.kinds import CUBE, POOL, Kind, kind_of
+from arb.contracts.roles import Metric
 from arb.contracts.traits import Traits
 from arb.errors import ContractError, naming_missing_extras
 from arb.simulation.blame import Blame
+from arb.simulation.cube import Cube
+from arb.simulation.instance import Instance
 from arb.simulation.pool import Pool
 from arb.simulation.seeds import in_turn, instance_keys, stream
-from arb.simulation.truth import Truth
 
 AnyTask = TypeVar("AnyTask", bound=Task | PoolTask)
+
+_INSTANCES: dict[Kind, Callable[[Any], Instance]] = {CUBE: Cube, POOL: Pool.of}
 
 
 class Blueprint(Protocol):
@@ -35,7 +39,7 @@ class Blueprint(Protocol):
 def call_factory(problem: Blueprint, seed: int, run: int) -> Any:
     factory, keys = problem.open(), instance_keys(seed, problem.traits, run)
     built = factory(stream("problem", *keys)) if problem.traits.is_random else factory()
-    _check_declared(isinstance(built, PoolProblem), problem.traits.on_pools, "being a pool")
+    _check_declared(kind_of(type(built)), problem.traits.kind, "being a pool")
     return built
 
 
@@ -56,8 +60,8 @@ def build_instance(problem: Blueprint, seed: int, run: int) -> Any:
     return in_turn(build_instances(problem, seed, run), problem.traits, run)
 
 
-def prepared(instance: Any) -> Truth | Pool:
-    return Pool.of(instance) if isinstance(instance, PoolProblem) else Truth(instance)
+def prepared(instance: Any) -> Instance:
+    return _INSTANCES[kind_of(type(instance))](instance)
 
 
 def with_budget(task: AnyTask, policy: Blueprint, budget: int) -> AnyTask:
@@ -77,7 +81,7 @@ def build_policy_for_a_run(
     built, traits = build_policy(policy, task, rng), policy.traits
     needs_budget = bool(getattr(built, "needs_budget", False))
     _check_declared(needs_budget, traits.needs_budget, "needs_budget")
-    _check_declared(isinstance(built, PoolPolicy), traits.on_pools, "being a pool policy")
+    _check_declared(kind_of(type(built)), traits.kind, "being a pool policy")
     return built
 
 
@@ -89,7 +93,7 @@ def build_metric(metric: Blueprint) -> Metric:
         return built
 
 
-def _check_declared(found: bool, declared: bool, trait: str) -> None:
+def _check_declared(found: object, declared: object, trait: str) -> None:
     if found != declared:
         raise ContractError(
             f"{trait} is read before it is built; set it on the class, "

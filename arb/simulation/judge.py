@@ -28,7 +28,7 @@ class Judge:
         self.queries: list[Any] = []
         self._last: tuple[Array, Roc] | None = None  # the latest scores, and their curve
 
-    def witness(self, request: Any) -> None:
+    def note(self, request: Any) -> None:
         if self.keeps_queries:
             self.queries.append(copy.copy(request))  # a pool policy may write to its array
 

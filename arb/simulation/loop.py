@@ -16,8 +16,7 @@ from arb.simulation.judge import Judge
 class Oracle(Protocol):
     """Sells labels. A request is a query on the cube, and an array of row indices on a pool."""
 
-    @property
-    def is_exhausted(self) -> bool: ...
+    capacity: float  # how many it has
 
     def ask(self, policy: Any, limit: int, /) -> Any:
         """The policy's next request, or None if it stops."""
@@ -64,10 +63,10 @@ class Run:
             with self.blame_problem:
                 labels = self.oracle.answer(request)
             self.spent = total
-            self.judge.witness(request)
+            self.judge.note(request)
             self.on_request(request)
             self._timed(self.policy.tell, request, labels)
-            if self.oracle.is_exhausted:
+            if self.spent >= self.oracle.capacity:
                 self.ended = "budget"
 
     def finish(self, stops: Iterable[int]) -> Record:

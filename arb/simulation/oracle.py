@@ -1,5 +1,6 @@
 """The oracle of the cube. Its answer to a counted query is exact in distribution."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -15,7 +16,7 @@ _CHUNK = 2**16  # labels drawn singly at a time, which bounds the memory
 
 
 class CubeOracle:
-    is_exhausted = False  # any point can be labelled again
+    capacity = math.inf  # any point can be labelled again
 
     def __init__(self, truth: Truth, rng: np.random.Generator) -> None:
         self.truth, self.rng = truth, rng

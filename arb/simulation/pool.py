@@ -5,11 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from arb.contracts.data import PoolTask
+from arb.contracts.records import Settings
 from arb.contracts.roles import PoolProblem
+from arb.contracts.traits import Traits
 from arb.errors import ContractError
+from arb.features.encoding import Encoding
 from arb.maths.arrays import Array
-from arb.simulation.split import HELD_OUT_SHARE, Split, check_splittable, split
+from arb.simulation.instance import Arena
+from arb.simulation.loop import checkpoints
+from arb.simulation.pool_oracle import PoolOracle
+from arb.simulation.seeds import instance_keys, stream
+from arb.simulation.split import HELD_OUT_SHARE, check_splittable, split
 from arb.simulation.truth import remarks
 
 if TYPE_CHECKING:
@@ -20,9 +26,7 @@ if TYPE_CHECKING:
 class Pool:
     """The rows are sorted, so that the order of the file changes nothing and tells nothing."""
 
-    features: Array
-    feature_names: tuple[str, ...]
-    is_categorical: Array
+    encoding: Encoding
     labels: Array
     groups: Array  # equal rows have the same number
     columns: int  # of the table, that went into the features
@@ -32,15 +36,16 @@ class Pool:
     @classmethod
     def of(cls, problem: PoolProblem) -> "Pool":
         # These need pandas, which is slow to import, and a run needs only the encoded pool.
-        from arb.simulation.encoding import encode
-        from arb.simulation.leaks import leak_warnings
+        from arb.features.encoder import Encoder
+        from arb.features.leaks import leak_warnings
 
         rows, labels = _rows_and_labels(problem)
-        encoding = encode(rows)
-        groups = np.unique(encoding.features, axis=0, return_inverse=True)[1].ravel()
+        encoder = Encoder.fit(rows)
+        encoding = encoder.transform(rows)
+        groups = encoding.duplicate_groups()
         check_splittable(groups, labels)
         details, notes = remarks(problem)
-        notes += encoding.notes + leak_warnings(rows.iloc[:, encoding.used], labels)
+        notes += encoder.notes + leak_warnings(rows.iloc[:, list(encoder.features)], labels)
         if (distinct := groups.max() + 1) < len(rows) / 2:
             notes.append(
                 f"only {distinct:,} of {len(rows):,} rows differ, and equal rows are held out "
@@ -53,35 +58,38 @@ class Pool:
             )
         order = np.lexsort([labels, groups])
         return cls(
-            features=encoding.features[order],
-            feature_names=encoding.feature_names,
-            is_categorical=encoding.is_categorical,
+            encoding=encoding.take(order),
             labels=labels[order],
             groups=groups[order],
-            columns=len(encoding.used),
+            columns=len(encoder.features),
             details=details,
             notes=notes,
         )
 
-    def split(self, rng: np.random.Generator) -> Split:
-        return split(self.groups, self.labels, rng)
+    def arena(self, problem: Traits, settings: Settings, run: int, policy: str = "") -> Arena:
+        """The split is the same for every policy."""
+        rng = stream("split", *instance_keys(settings.seed, problem, run))
+        rows, held_out = split(self.groups, self.labels, rng)
+        points, targets = (x[held_out].astype(float) for x in (self.encoding.features, self.labels))
+        points.flags.writeable = targets.flags.writeable = False
+        task = self.encoding.take(rows).task()
+        return Arena(task, PoolOracle(self.labels[rows]), points, targets)
 
-    def task(self, rows: Array) -> PoolTask:
-        return PoolTask(
-            features=self.features[rows],
-            feature_names=self.feature_names,
-            is_categorical=self.is_categorical,
-        )
+    def checkpoints(self, budget: int, needs_budget: bool) -> list[int]:
+        return checkpoints(budget)
+
+    def audit(self, policy: Any, settings: Settings, stopped: bool) -> dict[str, float]:
+        return {}
 
     def facts(self) -> dict[str, Any]:
-        """What reports need to know of the pool."""
         return {
             "rows": len(self.labels),
             "held_out_share": HELD_OUT_SHARE,
             "columns": self.columns,
-            "features": len(self.feature_names),
+            "features": len(self.encoding.feature_names),
             "positives": int(self.labels.sum()),
             "positive_rate": float(self.labels.mean()),
+            "distinct": [len(np.unique(self.groups[self.labels == label])) for label in (0, 1)],
             "details": self.details,
             "notes": self.notes,
         }

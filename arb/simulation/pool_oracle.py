@@ -11,12 +11,8 @@ from arb.maths.arrays import Array
 
 class PoolOracle:
     def __init__(self, labels: Array) -> None:
-        self.labels = labels
+        self.labels, self.capacity = labels, float(len(labels))
         self.is_candidate = np.ones(len(labels), bool)
-
-    @property
-    def is_exhausted(self) -> bool:
-        return not self.is_candidate.any()
 
     def ask(self, policy: PoolPolicy, limit: int) -> Array:
         """The policy's next batch, which reaches the checkpoint unless the rows run out."""

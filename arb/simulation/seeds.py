@@ -21,6 +21,10 @@ def instance_keys(seed: int, problem: Traits, run: int) -> tuple[int, str, int]:
     return seed, problem.seed_name, _instance_number(problem, run)
 
 
+def run_keys(seed: int, problem: Traits, run: int, policy: str) -> tuple[str | int | None, ...]:
+    return seed, problem.seed_name, problem.instance, run, policy
+
+
 def in_turn(instances: Sequence[T], problem: Traits, run: int) -> T:
     """Which of a deterministic problem's instances this run meets."""
     return instances[_instance_number(problem, run) % len(instances)]

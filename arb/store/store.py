@@ -17,7 +17,7 @@ import pydantic
 
 from arb.contracts.records import FAILED, Benchmark, Manifest, Record
 from arb.digests import digest
-from arb.errors import readable
+from arb.errors import InputError, readable
 from arb.store.database import Damaged, transaction
 
 RunKey = tuple[str, int]  # the series' key and the run
@@ -46,6 +46,22 @@ class Listing(NamedTuple):
     manifest: Manifest
     done: int
     failed: int
+
+    def as_row(self) -> dict[str, Any]:
+        manifest = self.manifest
+        planned = len({key for *_, key in manifest.series}) * manifest.settings.runs
+        return {
+            "benchmark": self.number,
+            "started": self.started,
+            **asdict(manifest.settings),
+            "policies": "; ".join(entry.name for entry in manifest.policies),
+            "problems": "; ".join(entry.name for entry in manifest.problems),
+            "failed": self.failed,
+            "missing": planned - self.done - self.failed,
+            "command": manifest.command,
+            "suite": manifest.suite_title,
+            "experiment": manifest.experiment,
+        }
 
 
 def now() -> str:
@@ -154,6 +170,15 @@ class Store:
         """The benchmarks' keys by number, the latest last."""
         return dict(self.db.execute("SELECT rowid, key FROM benchmarks ORDER BY started"))
 
+    def chosen_key(self, number: int | None, path: object) -> str:
+        """The key of the benchmark with this number, or else of the latest."""
+        keys = self.keys()
+        if not keys:
+            raise InputError(f"the store {path} holds no benchmark yet")
+        if number is not None and number not in keys:
+            raise InputError(f"{path} has no benchmark {number!r}; it has 1 to {max(keys)}")
+        return keys[[*keys][-1] if number is None else number]
+
     def members(self, key: str) -> dict[RunKey, str]:
         rows = self.db.execute(
             "SELECT series, run, digest FROM members WHERE benchmark = ?", (key,)
@@ -193,7 +218,7 @@ class Store:
             raise Damaged("a result is missing or fails its checksum")
         status, labels, metrics, curve, error, traceback, seconds, finished, machine, key = row
         content = (status, labels, seconds, json.loads(metrics), curve, error, traceback, finished)
-        if FROM_ARCHIVE in (uses := self._dependencies(key)):  # they are those of its witness
+        if FROM_ARCHIVE in (uses := self._dependencies(key)):  # they are those of its check run
             return Record(*content, machine, "archive")
         return Record(*content, _with_versions(machine, tuple(uses.items())))
 

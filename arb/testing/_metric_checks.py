@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from arb.contracts.data import Outcome, Query
+from arb.contracts.kinds import CUBE, POOL
 from arb.contracts.roles import Metric
 from arb.harness.recipes import Recipe
 from arb.maths.arrays import Array
@@ -15,6 +16,8 @@ from arb.simulation.seeds import stream
 from arb.simulation.truth import Truth, evaluation_points
 from arb.testing._problems import Wave, made_up_pool
 from arb.testing._verdicts import Skip, demand, global_state_untouched
+
+Cases = Iterator[tuple[Judge, list[Any]]]  # with the requests that each has seen
 
 _RANKINGS: dict[str, Callable[[Array, Array], Array]] = {  # of eta and some noise
     "optimal": lambda eta, noise: eta,
@@ -41,7 +44,7 @@ def deterministic(recipe: Recipe) -> None:
     """It may draw random numbers, or keep state between calls."""
     with global_state_untouched():
         metric = recipe.open()()
-        for outcomes in _outcomes(metric):
+        for outcomes in _outcomes(recipe, metric):
             forwards = [metric_value(metric, outcome) for outcome in outcomes.values()]
             afresh = [metric_value(recipe.open()(), outcome) for outcome in outcomes.values()]
             demand(forwards == afresh, "one outcome gave two different values")
@@ -68,16 +71,17 @@ def _values(recipe: Recipe, labels: int = 1000) -> list[dict[str, float]]:
     metric = recipe.open()()
     return [
         {name: metric_value(metric, outcome) for name, outcome in outcomes.items()}
-        for outcomes in _outcomes(metric, labels)
+        for outcomes in _outcomes(recipe, metric, labels)
     ]
 
 
-def _outcomes(metric: Metric, labels: int = 1000) -> Iterator[dict[str, Outcome]]:
-    """Each kind of ranking, on two problems of the cube and, if the metric supports it, a pool."""
-    rng = stream("check outcomes")
-    for judge, requests in _judges(metric, labels, rng):
+def _outcomes(recipe: Recipe, metric: Metric, labels: int = 1000) -> Iterator[dict[str, Outcome]]:
+    """Each ranking, on problems of each kind that the metric serves."""
+    rng, judges = stream("check outcomes"), {CUBE: _cube_judges, POOL: _pool_judges}
+    cases = (case for kind in recipe.traits.kinds for case in judges[kind](metric, labels, rng))
+    for judge, requests in cases:
         for request in requests if labels else []:
-            judge.witness(request)
+            judge.note(request)
         noise = rng.normal(size=len(judge.targets))
         yield {
             name: judge.outcome(rank(judge.targets, noise), labels)
@@ -85,9 +89,7 @@ def _outcomes(metric: Metric, labels: int = 1000) -> Iterator[dict[str, Outcome]
         }
 
 
-def _judges(
-    metric: Metric, labels: int, rng: np.random.Generator
-) -> Iterator[tuple[Judge, list[Any]]]:
+def _cube_judges(metric: Metric, labels: int, rng: np.random.Generator) -> Cases:
     for problem in (Wave(1, slope=0.6), Wave(2, 0.3, height=0.1, frequency=9)):
         truth, half = Truth(problem), max(labels // 2, 1)
         points = evaluation_points(truth.dim)
@@ -96,7 +98,9 @@ def _judges(
             Query(np.full((1, truth.dim), 0.5), half, 1),
         ]
         yield Judge(truth.task(), points, truth.evaluation_eta, {"it": metric}), queries
-    if getattr(metric, "supports_pools", False):
-        pool = made_up_pool()
-        targets = pool.held_out_labels.astype(float)
-        yield Judge(pool.task, pool.held_out, targets, {"it": metric}), [np.arange(100)]
+
+
+def _pool_judges(metric: Metric, labels: int, rng: np.random.Generator) -> Cases:
+    pool = made_up_pool()
+    targets = pool.held_out_labels.astype(float)
+    yield Judge(pool.task, pool.held_out, targets, {"it": metric}), [np.arange(100)]

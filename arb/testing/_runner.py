@@ -9,19 +9,18 @@ from typing import Literal, NamedTuple
 import pandas as pd
 
 import arb
-from arb.api.arguments import Plugins, as_list, catalogue
-from arb.api.catalogue import kinds_of
-from arb.contracts.roles import PoolProblem
-from arb.contracts.traits import Traits
+from arb.contracts.kinds import CUBE, KINDS, POOL, Kind, kind_of
 from arb.errors import BrokenPluginError, InputError, summary, unknown
 from arb.harness.calls import Call, Failure
 from arb.harness.executors import in_process, local_workers
 from arb.harness.identity import Packer
 from arb.harness.machine import usable_cores
+from arb.harness.probe import catalogue
 from arb.harness.recipes import Recipe
+from arb.registry.arguments import Plugins, as_list
 from arb.registry.components import product_of, resolve
 from arb.registry.parameters import signature
-from arb.registry.plugins import Catalogue, Kind
+from arb.registry.plugins import Catalogue, Role
 from arb.registry.specs import SpecLike
 from arb.registry.specs import spec as as_spec
 from arb.testing import (
@@ -35,6 +34,11 @@ from arb.testing._verdicts import Skip
 
 Check = Callable[[Recipe], str | None]
 
+_KITS: dict[Role, dict[Kind, tuple[Check, ...]]] = {
+    "policy": {CUBE: _policy_checks.CHECKS, POOL: _pool_policy_checks.CHECKS},
+    "problem": {CUBE: _problem_checks.CHECKS, POOL: _pool_problem_checks.CHECKS},
+    "metric": dict.fromkeys(KINDS, _metric_checks.CHECKS),
+}
 _MOST_WORKERS = 4  # a kit has about ten checks, and one or two of them take most of the time
 
 
@@ -74,14 +78,14 @@ def run_checks(
     skip: list[str],
     timeout: float,
     debug: bool,
-    kind: Kind | None = None,
+    given_role: Role | None = None,
 ) -> pd.DataFrame:
     packer, planned = Packer(), {}
-    for one_kind in [kind] if kind else _kinds(spec, found):
-        for component in resolve(one_kind, [spec], found):
+    for role in [given_role] if given_role else _roles(spec, found):
+        for component in resolve(role, [spec], found):
             recipe = packer.pack(component)
-            for one in _checks_for(component.traits):
-                key = _Key(component.name, one_kind, one.__name__.replace("_", "-"))
+            for one in _KITS[role][component.traits.kind]:
+                key = _Key(component.name, role, one.__name__.replace("_", "-"))
                 planned[key] = Call(partial(_verdict, one, recipe, debug), [recipe])
     names = {key.check for key in planned}
     for name in set(skip) - names:
@@ -96,7 +100,7 @@ def run_checks(
                 if not isinstance(result, Failure):
                     verdicts[key] = result
                 elif result.refusal:
-                    raise InputError(f"in the {key.kind} {key.spec}, {result.message}")
+                    raise InputError(f"in the {key.kind} {key.spec}, {result.refusal}")
                 else:
                     verdicts[key] = "failed", result.message
     for key in planned:
@@ -107,29 +111,21 @@ def run_checks(
     return pd.DataFrame(rows, columns=[*_Key._fields, "status", "message"])
 
 
-def _checks_for(traits: Traits) -> tuple[Check, ...]:
-    if traits.kind == "policy":
-        return _pool_policy_checks.CHECKS if traits.on_pools else _policy_checks.CHECKS
-    if traits.kind == "problem":
-        return _pool_problem_checks.CHECKS if traits.on_pools else _problem_checks.CHECKS
-    return _metric_checks.CHECKS
-
-
-def _kinds(spec: SpecLike, found: Catalogue) -> list[Kind]:
-    """The kinds that a name is registered as, or the kind that a factory declares."""
+def _roles(spec: SpecLike, found: Catalogue) -> list[Role]:
+    """The roles that a name is registered in, or the one that a factory declares."""
     target = as_spec(spec).target
     if isinstance(target, str):
         try:
-            kinds: list[Kind] = [kind for kind in kinds_of(target, found) if kind != "suite"]
+            roles: list[Role] = [role for role in found.roles_of(target) if role != "suite"]
         except InputError as error:
             raise (BrokenPluginError if found.is_incomplete else InputError)(str(error)) from None
-        if not kinds:
+        if not roles:
             raise InputError(f"{target} is a suite; to check it, run arb bench --dry-run with it")
-        return kinds
+        return roles
     product = product_of(target)
     if hasattr(product, "ask"):
         return ["policy"]
-    if hasattr(product, "eta") or issubclass(product, PoolProblem):
+    if hasattr(product, "eta") or issubclass(product, kind_of(product).classes[0]):
         return ["problem"]
     # Otherwise its form says which: factory(task, rng), factory(rng) or factory().
     arguments = signature(target).parameters.values()

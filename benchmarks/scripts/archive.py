@@ -7,11 +7,11 @@ import sys
 import time
 
 import arb
+from arb import files
 from arb.api.results import analysis_of
 from arb.contracts.records import Benchmark
 from arb.registry.plugins import Catalogue
 from arb.registry.suites import load_suite
-from arb.render import files
 from arb.store import archive
 
 SUITES = ["quick", "standard", "real", "confidence", "pools"]

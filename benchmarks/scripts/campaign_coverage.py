@@ -21,8 +21,8 @@ from arb.campaign.assessment import estimate, has_evidence
 from arb.campaign.batches import new_rows
 from arb.campaign.entries import Answers, Batch
 from arb.campaign.file import opened
-from arb.campaign.learner import Learner
 from arb.campaign.ledger import Ledger
+from arb.campaign.policy import CampaignPolicy
 
 TABLES = ["wilt", "htru2", "rare-default"]
 CAMPAIGNS, ROUNDS, COUNT = 215, 3, 300
@@ -43,7 +43,7 @@ def simulate(table, seed, path):
     """One campaign, with its log kept in memory and its rows encoded once, which saves time."""
     arb.Campaign.start(table.rows, "label", campaign=path, seed=seed)
     with opened(path) as file:
-        ledger, learner = file.ledger, Learner(file.table, None, [])
+        ledger, learner = file.ledger, CampaignPolicy(file.table, None, [])
         for _ in range(ROUNDS):
             rows = new_rows(ledger, learner, COUNT).tolist()
             labels = table.labels[rows].tolist()

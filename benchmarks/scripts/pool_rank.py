@@ -13,7 +13,7 @@ import pandas as pd
 from scipy import special
 
 import arb
-from arb.simulation.encoding import encode
+from arb.features.encoder import Encoder
 
 TABLES = (
     "bank-marketing credit-default htru2 online-shoppers polish-bankruptcy spambase thyroid wilt"
@@ -57,7 +57,10 @@ def main():
     times = {}
     for name in TABLES.split():
         problem = arb.problem(f"pool:name={name}")
-        pool = encode(problem.rows).features, np.asarray(problem.labels)
+        pool = (
+            Encoder.fit(problem.rows).transform(problem.rows).features,
+            np.asarray(problem.labels),
+        )
         times[name] = {
             label: min(batch(spec, *pool, 300, 200) for _ in range(2))
             for label, spec in specs.items()

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 import arb
-from arb.api.views import View
+from arb.api.results import analysis_of
 from arb.registry.plugins import Catalogue
 from arb.registry.suites import load_suite
+from arb.render.choosing import View
 from arb_policies.regression.kernel import PassiveKernel
 
 
@@ -28,7 +29,7 @@ def test_a_policy_in_doubt_after_misses_never_outranks_one_that_is_kept(audited)
     overall = results.overall()[["policy", "rank", "verdict", "doubted"]]
     assert overall.values.tolist() == [["sound", 1, "kept", 0], ["counter", 2, "open", 1]]
     assert results.leaderboard()["policy"].tolist() == ["counter", "sound", "sound", "counter"]
-    (table,) = View("overall").of(results).tables
+    (table,) = View("overall").of(analysis_of(results)).tables
     assert table.cells["note"][1] == "in doubt after misses on 1 of 2"
     assert "no proof" in table.legend
 
@@ -40,7 +41,7 @@ def test_a_policy_in_doubt_after_misses_never_outranks_one_that_is_kept(audited)
 def test_an_interval_from_few_or_equal_runs_is_marked(invented, regrets, is_marked):
     results = invented({("p", "a"): regrets})
     for view in ("problems", "overall"):
-        table = View(view).of(results).tables[0]
+        table = View(view).of(analysis_of(results)).tables[0]
         assert table.cells["95% interval"][0].endswith("?") == is_marked
         assert ("not to be trusted" in table.legend) == is_marked
 

@@ -22,9 +22,8 @@ def test_for_a_population_like_the_sample_it_is_the_usual_auc():
     assert (found.low, found.high) == pytest.approx((low, high), abs=0.015)
 
 
-def test_it_covers_with_few_positives_after_the_likeliest_were_taken(monkeypatch):
-    monkeypatch.setattr("arb.campaign.estimate._DRAWS", 200)
-    rng, covered, errors, plain_errors = np.random.default_rng(0), [], [], []
+def test_it_covers_with_few_positives_after_the_likeliest_were_taken():
+    rng, covered, widths, errors, plain_errors = np.random.default_rng(0), [], [], [], []
     while len(covered) < 150:
         labels = rng.random(4000) < 0.05
         scores = 1.5 * labels + rng.normal(size=4000)
@@ -35,9 +34,12 @@ def test_it_covers_with_few_positives_after_the_likeliest_were_taken(monkeypatch
             found = auc_interval(ranks[sample], labels[sample], ranks[is_left], is_left.sum(), rng)
             truth = arb.roc(labels[is_left], scores[is_left]).auc
             covered.append(found.low <= truth <= found.high)
+            widths.append(found.high - found.low)
             errors.append(found.auc - truth)
             plain_errors.append(arb.roc(labels[sample], scores[sample]).auc - truth)
-    assert np.mean(covered) >= 0.92
+    assert np.mean(covered) >= 0.95
+    # Nor is it needlessly wide: a normal interval with the errors' true spread is the yardstick.
+    assert np.mean(widths) < 1.5 * 2 * 1.96 * np.std(errors)
     assert abs(np.mean(errors)) < np.mean(plain_errors) / 2
 
 

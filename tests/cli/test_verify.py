@@ -162,3 +162,14 @@ def test_a_store_written_by_4bb4df9_is_confirmed_before_and_after_its_migration(
     arb.bench("random", "ramp", **SMALL | {"runs": 1})
     pd.testing.assert_frame_equal(arb.load(benchmark=1).curves, curves)
     assert cli(VERIFY, "--benchmark", "1").status == 0
+
+
+def test_the_library_says_what_the_command_says(cli, plugin):
+    arb.bench(["random", "slabs"], "ramp", plugins=plugin(), **SMALL)
+    partial, whole = arb.verify(jobs=1), arb.verify(plugins="plugin.py", every_run=True, jobs=1)
+    assert not partial and list(partial.unchecked) == ["the policy slabs"]
+    assert whole and whole.checked == 2 * SMALL["runs"]
+    assert f"{partial}\n" == cli(VERIFY).out
+    plugin("Slabs.score = lambda self, points: -points[:, 0]")
+    changed = arb.verify(plugins="plugin.py", jobs=1)
+    assert not changed and [key[:2] for key in changed.differences] == [("slabs", "ramp")]

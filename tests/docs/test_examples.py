@@ -10,7 +10,7 @@ import pytest
 import typer.main
 
 import arb
-from arb.api.bench import Options
+from arb.api.bench import BenchOptions as Options
 from arb.cli.commands import app
 from arb.registry.plugins import Catalogue
 

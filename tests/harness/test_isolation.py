@@ -107,8 +107,8 @@ def test_no_run_sees_what_another_left(plugin):
 
 def test_without_fork_a_plugin_is_loaded_afresh_for_each_run(plugin, monkeypatch):
     monkeypatch.setattr(launcher, "CAN_FORK", False)
-    monkeypatch.setattr("arb.api.arguments.fatal_flaw", lambda source: None)
-    assert leaky(plugin).curves[STATE].values.tolist() == [[1, 1, 1], [1, 1, 2], [1, 1, 3]]
+    monkeypatch.setattr("arb.harness.probe.import_failure", lambda source: None)
+    assert leaky(plugin).curves[STATE].values.tolist() == [[1, 1, 1]] * 3
 
 
 def test_a_plugin_may_rely_on_threads_that_it_started_when_imported(plugin):
@@ -192,15 +192,15 @@ def test_a_benchmark_runs_inside_other_pools():
     assert found.runs["status"].tolist() == statuses()
 
 
-def test_workers_are_as_many_as_the_open_files_allow():
+def test_more_workers_than_the_open_files_allow_are_refused():
     resource = pytest.importorskip("resource")
     before = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (psutil.Process().num_fds() + 33, before[1]))
     try:
-        results = arb.bench("random", "ramp", runs=48, budget=10, jobs=48)
+        with pytest.raises(arb.InputError, match="lower --jobs"):
+            arb.bench("random", "ramp", runs=48, budget=10, jobs=48)
     finally:
         resource.setrlimit(resource.RLIMIT_NOFILE, before)
-    assert results.runs["status"].tolist() == ["budget"] * 48
 
 
 def test_a_script_needs_no_guard_and_its_classes_are_never_reused(plugin):

@@ -12,19 +12,13 @@ V2 = {
     "member": "0::/slurm/job_7/step_0/task_0\n",
     "memory.max": "max",
     "slurm/job_7/memory.max": "5000000000",
-    "slurm/job_7/cpu.max": "150000 100000",
     "slurm/job_7/step_0/task_0/memory.max": "max",
-    "slurm/job_7/step_0/task_0/cpu.max": "max 100000",
     "slurm/job_8/memory.max": "1",
 }
 V1 = {
     "member": "4:memory:/slurm/job_7/step_0\n2:cpu,cpuacct:/slurm/job_7\n1:name=systemd:/\n0::/\n",
     "memory/slurm/job_7/memory.limit_in_bytes": "5000000000",
     "memory/slurm/job_7/step_0/memory.limit_in_bytes": "9223372036854771712",
-    "cpu/cpu.cfs_quota_us": "-1",
-    "cpu/cpu.cfs_period_us": "100000",
-    "cpu/slurm/job_7/cpu.cfs_quota_us": "150000",
-    "cpu/slurm/job_7/cpu.cfs_period_us": "100000",
 }
 
 
@@ -35,9 +29,7 @@ def test_a_jobs_limits_count_and_not_its_nodes(files, monkeypatch):
         Path(name).write_text(text)
     monkeypatch.setattr(machine, "_MEMBERSHIP", Path("member"))
     monkeypatch.setattr(machine, "_CGROUPS", Path())
-    monkeypatch.setattr("joblib.cpu_count", lambda: 64)
     monkeypatch.setattr(os, "sysconf", lambda name: 10**6)
-    assert machine.usable_cores() == 2
     assert machine.memory_limit(None, workers=2) == 2 * 10**9
     assert machine.memory_limit(None, workers=2, total=3 * 10**9) == 1.2 * 10**9
     assert machine.memory_limit(7, workers=2) == 7 * 10**9

@@ -174,11 +174,11 @@ def test_only_what_decides_the_numbers_makes_everything_stale(monkeypatch):
         ],
     )
     seen = [harness_digest()]
-    for file in ("harness/cluster.py", "simulation/loop.py", "reading/cells.py", "digests.py"):
+    for file in ("reading/cells.py", "contracts/kinds.py", "simulation/loop.py", "digests.py"):
         with Path("copy/arb", file).open("a") as source:
             source.write("# edited\n")
         seen.append(harness_digest())
-    assert seen[0] == seen[1] and len(set(seen)) == 4
+    assert seen[0] == seen[2] and len(set(seen)) == 3
 
     before = keys()
     monkeypatch.setattr("arb.harness.identity.harness_digest", lambda: "another")
@@ -192,7 +192,21 @@ def test_the_simulation_imports_nothing_else_that_could_decide_a_number():
     graph = grimp.build_graph("arb", cache_dir=None)
     deciding = {module for module in graph.modules if module.startswith(DECIDES_THE_NUMBERS)}
     imported = set().union(*map(graph.find_modules_directly_imported_by, deciding))
-    assert "arb.simulation.loop" in deciding and imported - deciding == {"arb.errors"}
+    assert "arb.simulation.loop" in deciding and {
+        name for name in imported - deciding if not name.startswith("arb.features")
+    } == {"arb.errors", "arb.contracts.kinds", "arb.contracts.goals"}
+
+
+def test_only_a_run_that_reads_a_table_depends_on_the_reader(plugin):
+    def folders(policy, problem, **options):
+        columns = arb.bench(policy, problem, runs=1, budget=10, jobs=1, **options).provenance
+        return {name for name in ("reading", "features") if f"code.arb.{name}" in columns}
+
+    Path("mine.csv").write_text("a,b\n1,2\n")
+    reader = plugin("arb.read_table('mine.csv')", "reader.py")
+    assert folders("slabs", "ramp", plugins=plugin()) == set()
+    assert folders("slabs", "ramp", plugins=reader) == {"reading"}
+    assert folders("pool-random", "pool:name=wilt") == {"reading", "features"}
 
 
 def test_a_command_keeps_its_results_while_another_starts_afresh(monkeypatch):

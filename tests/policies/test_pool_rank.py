@@ -9,7 +9,8 @@ from sklearn.metrics import roc_auc_score
 import arb
 from arb_policies.pools import laplace, propagation
 from arb_policies.pools.columns import Columns
-from arb_policies.pools.pool_rank import Design
+from arb_policies.pools.policies import PoolRandom
+from arb_policies.pools.pool_rank import Design, PoolRank
 
 
 def pool(log_odds, rows=2000, columns=5, seed=0):
@@ -110,24 +111,41 @@ def test_each_pick_lowers_the_variance_most():
     posterior = told(x, y, 50).posterior
     design, features = Design(posterior, x), posterior.features(x[50:90])
     precision = np.linalg.inv(posterior.covariance())
-    variances = np.diag(features @ np.linalg.solve(precision, features.T))
-    p = special.expit(features @ posterior.weights / np.sqrt(1 + np.pi * variances / 8))
-    gains = {row: p[row] * (1 - p[row]) * np.outer(f, f) for row, f in enumerate(features)}
+
+    def label_variances(features):
+        variances = np.diag(features @ np.linalg.solve(precision, features.T))
+        p = special.expit(features @ posterior.weights / np.sqrt(1 + np.pi * variances / 8))
+        return p * (1 - p)
+
+    targets = posterior.features(x)
+    weights = label_variances(targets)
+
+    def targets_variance(precision):
+        """Of the difference of every two targets' log odds, weighted by both."""
+        covariance = targets @ np.linalg.solve(precision, targets.T)
+        own = np.diag(covariance)
+        return weights @ (own[:, None] + own - 2 * covariance) @ weights
+
+    pairs = zip(label_variances(features), features, strict=True)
+    gains = dict(enumerate(variance * np.outer(f, f) for variance, f in pairs))
     for pick in design.pick(x[50:90], 6):
-        left = {
-            row: np.trace(np.linalg.solve(precision + g, design.stakes)) for row, g in gains.items()
-        }
+        left = {row: targets_variance(precision + g) for row, g in gains.items()}
         assert pick == min(left, key=left.get)
         precision += gains.pop(pick)
 
 
-@pytest.mark.parametrize(("positives", "designed"), [(0, 20), (2, 20), (3, 40), (17, 40), (18, 20)])
-def test_half_a_batch_is_random_until_each_class_has_three_labels(positives, designed, monkeypatch):
+@pytest.mark.parametrize(("positives", "is_cold"), [(0, 1), (2, 1), (3, 0), (17, 0), (18, 1)])
+def test_half_a_batch_is_random_until_each_class_has_three_labels(positives, is_cold):
     x, y, _ = pool(lambda a, *_: a)
-    y[:20], counts, pick = np.arange(20) < positives, [], Design.pick
-    monkeypatch.setattr(Design, "pick", lambda *given: counts.append(given[2]) or pick(*given))
-    assert len(set(told(x, y, 20).ask(40, np.arange(20, len(x))))) == 40
-    assert counts == [designed]
+    y[:20], candidates = np.arange(20) < positives, np.arange(20, len(x))
+    # pool-random draws the same rows from the same generator.
+    twins = [
+        make(arb.PoolTask(features=x), np.random.default_rng(1)) for make in (PoolRank, PoolRandom)
+    ]
+    for twin in twins:
+        twin.tell(np.arange(20), y[:20])
+    chosen, at_random = (set(twin.ask(40, candidates)) for twin in twins)
+    assert len(chosen) == 40 and len(chosen & at_random) == pytest.approx(20 * is_cold, abs=3)
 
 
 def test_a_batch_of_several_rounds_repeats_no_row():

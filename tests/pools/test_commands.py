@@ -10,7 +10,8 @@ import pytest
 
 import arb
 import arb.testing
-from arb.api.figures import Choices, figure
+from arb.api.figures import figure
+from arb.render.plots import Choices
 
 BENCH = (
     "bench --policy pool-random --policy pool-top --no-baselines --runs 3 --budget 100 --jobs 1 "

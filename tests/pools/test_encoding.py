@@ -6,11 +6,15 @@ import pytest
 from scipy import stats
 
 import arb
-from arb.simulation import encoding
-from arb.simulation.encoding import encode
-from arb.simulation.leaks import leak_warnings
+from arb.features import encoder
+from arb.features.encoder import Encoder
+from arb.features.leaks import leak_warnings
 
 RNG = np.random.default_rng(0)
+
+
+def encode(rows):
+    return Encoder.fit(rows).transform(rows)
 
 
 def features(**columns):
@@ -82,13 +86,33 @@ def test_every_kind_of_column_is_taken():
     ],
 )
 def test_ids_and_free_text_are_left_out_with_a_note(name, values, reason):
-    found = encode(pd.DataFrame({name: values, "x": RNG.random(1000)}))
-    assert found.notes == ([f"left out as {reason}: {name!r}"] if reason else [])
-    assert (len(found.feature_names) == 1) == bool(reason)
+    rows = pd.DataFrame({name: values, "x": RNG.random(1000)})
+    assert Encoder.fit(rows).notes == ([f"left out as {reason}: {name!r}"] if reason else [])
+    assert (len(encode(rows).feature_names) == 1) == bool(reason)
+
+
+def test_a_fitted_encoder_treats_each_row_alone_and_takes_new_values():
+    days = pd.date_range("2024-01-01", periods=300)
+    towns = [f"town {code}" for code in RNG.integers(100, size=300)]
+    rows = pd.DataFrame({"x": RNG.integers(50, size=300) * 2.0, "town": towns, "day": days})
+    fitted = Encoder.fit(rows)
+    whole = fitted.transform(rows)
+    for some in ([7], [299, 0, 7]):
+        assert np.array_equal(fitted.transform(rows.iloc[some]).features, whole.features[some])
+
+    new = pd.DataFrame({"x": [-5, 3, 1e9, None], "town": ["Oz"] * 3 + [None], "day": days[-1]})
+    found, seen = (
+        pd.DataFrame(one.features, columns=whole.feature_names)
+        for one in (fitted.transform(new), whole)
+    )
+    score = dict(zip(rows["x"], seen["x"], strict=True))
+    assert found["x"].tolist() == [score[0], score[4], score[98], 0]
+    assert not found.filter(like="town = ").any(axis=None)
+    assert found["town: frequency"][0] == seen["town: frequency"].min()
 
 
 def test_too_large_a_table_is_refused(monkeypatch):
-    monkeypatch.setattr(encoding, "MAX_CELLS", 100)
+    monkeypatch.setattr(encoder, "MAX_CELLS", 100)
     with pytest.raises(arb.InputError, match="pass the limit of 100"):
         encode(pd.DataFrame(RNG.random((40, 3))))
 

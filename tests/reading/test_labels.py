@@ -2,10 +2,9 @@ import pandas as pd
 import pytest
 
 import arb
-from arb.reading.columns import Typist
+from arb.reading.columns import ColumnParser
 from arb.reading.labels import read_labels
 from arb.reading.names import Wanted
-from arb.reading.options import Options
 from arb.reading.sources import read_cells
 
 
@@ -70,11 +69,12 @@ def test_rows_without_a_label_are_counted_and_their_faults_do_not_matter():
 @pytest.mark.parametrize(
     ("cells", "positive", "labels"),
     [
-        (["", ""], None, [None, None]),
-        (["", "yes"], None, [None, 1]),
-        (["good", ""], "bad", [0, None]),
+        (["", ""], None, [-2, -2]),
+        (["", "yes"], None, [-2, 1]),
+        (["good", ""], "bad", [0, -2]),
     ],
 )
-def test_the_core_can_read_a_column_that_is_still_being_filled(cells_of, cells, positive, labels):
-    found = read_cells(pd.DataFrame({"y": cells}), Options(), Wanted())
-    assert cells_of(read_labels(found.column("y"), Typist(found, Options()), positive)) == labels
+def test_the_core_can_read_a_column_that_is_still_being_filled(cells, positive, labels):
+    found = read_cells(pd.DataFrame({"y": cells}), {}, Wanted())
+    parser = ColumnParser(found, {"positive": positive})
+    assert read_labels(found.column("y"), parser, is_partial=True).labels.tolist() == labels

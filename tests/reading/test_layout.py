@@ -147,7 +147,7 @@ def test_faults_in_other_columns_do_not_matter(read):
 
 def test_the_cells_as_typed_have_their_lines_numbers():
     Path("file").write_text('Title\nid,note,y\n007,"two\nlines",\n\n1e5, NA ,1.0\n')
-    found = read_cells("file", limits.Options(), Wanted()).as_typed()
+    found = read_cells("file", {}, Wanted()).frame
     assert found.to_dict("index") == {
         3: {"id": "007", "note": "two\nlines", "y": ""},
         6: {"id": "1e5", "note": "NA", "y": "1.0"},

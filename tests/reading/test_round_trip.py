@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 WORDS = ["plain", "Stone, brick", 'the "best"', "a;b", "x|y", "Zürich", "it's", "none", "<=50K"]
 DATE_FORMS = ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d %b %Y", "%Y-%m-%dT%H:%M:%S"]
+DATE_FORMS += ["%d/%m/%y", "%m/%d/%y", "%d-%b-%y"]
 
 DIALECTS = st.fixed_dictionaries(
     {

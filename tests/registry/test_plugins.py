@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 import arb
-from arb.api.arguments import catalogue
 from arb.api.bench import prepare
+from arb.harness.probe import catalogue
 from arb.registry.plugins import _FIRST_NAMES, PLURALS, Catalogue
 
 OFFER = "import arb\n{decorator}\ndef {hook}({arguments}):\n    return {offer}\n"

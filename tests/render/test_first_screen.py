@@ -10,9 +10,12 @@ import pytest
 
 import arb
 from arb.api.bench import prepare
-from arb.api.figures import Choices, figure, frame_from
-from arb.api.views import View, first_screen
+from arb.api.figures import figure
+from arb.api.results import analysis_of
+from arb.cli.plot import frame_from
 from arb.render import tables, terminal
+from arb.render.choosing import View, first_screen
+from arb.render.plots import Choices
 
 STANDARD = prepare([], None, {"suite": "standard", "baselines": True})[0].manifest
 POLICIES = [policy.name for policy in STANDARD.policies]
@@ -31,7 +34,7 @@ def results(invented):
 
 
 def test_the_first_screen_marks_the_named_policy_and_says_how_it_did(results):
-    text = terminal.as_text(first_screen(results, ["uniform"], "arb leaderboard"))
+    text = terminal.as_text(first_screen(analysis_of(results), ["uniform"], "arb leaderboard"))
     lines, rank = text.splitlines(), POLICIES.index("uniform") + 1
     assert len(lines) <= 45 and max(map(len, lines)) <= 80
     overall_row, by_problem = (line for line in lines if "> " in line)
@@ -52,7 +55,7 @@ def test_a_named_policy_shows_however_many_beat_it(invented):
 
 
 def test_the_matrix_has_every_mean_with_the_best_and_its_ties_in_bold(results):
-    frame, blocks = View("matrix").of(results)
+    frame, blocks = View("matrix").of(analysis_of(results))
     cells = {}
     for block in blocks:
         rows = [re.split(r" *\| *", line)[1:-1] for line in tables.as_markdown(block).splitlines()]
@@ -69,7 +72,7 @@ def test_the_matrix_has_every_mean_with_the_best_and_its_ties_in_bold(results):
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_the_matrix_fits_one_page_of_latex(results):
-    body = "\n".join(map(tables.as_latex, View("matrix").of(results).tables))
+    body = "\n".join(map(tables.as_latex, View("matrix").of(analysis_of(results)).tables))
     start = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
     Path("paper.tex").write_text(f"{start}\n{body}\n\\end{{document}}")
     log = subprocess.run(["pdflatex", "-halt-on-error", "paper"], capture_output=True, text=True)

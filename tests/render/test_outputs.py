@@ -11,11 +11,12 @@ from markdown_it import MarkdownIt
 from matplotlib.figure import Figure
 
 import arb
-from arb.api.figures import Choices, figure
-from arb.api.views import View
+from arb.api.figures import figure
 from arb.cli.output import print_view
-from arb.harness.replay import spread
+from arb.harness.watching import spread
+from arb.render.choosing import View
 from arb.render.palette import looks
+from arb.render.plots import Choices
 
 NAMES = ["<script>", "=1+1", "[red]", "a|b", "$x$", "50%_é", "_under", "\\input{x}"]
 VIEWS = [

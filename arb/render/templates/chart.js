@@ -2,7 +2,7 @@
 // The chart of a metric against labels, its legend, and the values at one checkpoint.
 
 const byId = (id) => document.getElementById(id);
-const { charts, epsilon } = JSON.parse(byId("curves").textContent);
+const { charts, promise } = JSON.parse(byId("curves").textContent);
 const DASHES = { solid: "solid", dashed: "dash", dotted: "dot", dashdot: "dashdot" };
 const SYMBOLS = {
   o: "circle", s: "square", D: "diamond", "^": "triangle-up", v: "triangle-down",
@@ -53,7 +53,7 @@ function traces(line, dark) {
 
 function figure(dark) {
   const chart = shownChart, lines = visibleLines().map(untilStop);
-  const promised = epsilon !== null && chart?.metric === "regret";
+  const epsilon = Object.hasOwn(promise, chart?.metric) && promise[chart.metric];
   const means = lines.flatMap((line) => line.mean);
   const decades = Math.log10(Math.max(...means) / Math.min(...means));
   const [ink, paper, grid] = dark ? ["#e6e6e6", "#16181c", "#33363c"] : ["#1a1a1a", "#fff", "#eee"];
@@ -74,7 +74,7 @@ function figure(dark) {
       ...axis(chart?.axis ?? "", chart?.logarithmic),
       ...(chart?.logarithmic && { dtick: decades > 3 ? 1 : "D2", tickformat: "~g" }),
     },
-    shapes: !promised ? [] : [{
+    shapes: !epsilon ? [] : [{
       type: "line", xref: "paper", x0: 0, x1: 1, y0: epsilon, y1: epsilon,
       line: { color: ink, dash: "dot", width: 1 },
       label: { text: `ε = ${epsilon}`, textposition: "end" },

@@ -54,10 +54,10 @@ class Rows(NamedTuple):
         return bool(0 < self.positives.sum() < self.counts.sum())
 
 
-Learner: TypeAlias = Callable[[Rows, int], Model]  # the second argument is a seed
+Fitter: TypeAlias = Callable[[Rows, int], Model]  # the second argument is a seed
 
 
-def classifier(estimator: Any) -> Learner:
+def classifier(estimator: Any) -> Fitter:
     """Any classifier. If it takes weights, many labels are pooled into fewer weighted rows."""
 
     def fit(rows: Rows, seed: int) -> Model:

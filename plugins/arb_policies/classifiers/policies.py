@@ -11,7 +11,7 @@ import arb
 from arb_policies.batches import refit_is_due
 from arb_policies.classifiers import learners
 from arb_policies.classifiers.estimators import configured, imported, takes_weights
-from arb_policies.classifiers.learners import MAX_CELLS, Learner, Model, Rows
+from arb_policies.classifiers.learners import MAX_CELLS, Fitter, Model, Rows
 from arb_policies.partitions import Grid
 
 _MAX_KEPT = 2**16  # single labels; more are pooled in cells
@@ -40,7 +40,7 @@ class _Refitting(arb.Policy):
         return task.dim <= 6
 
     def __init__(
-        self, task: arb.Task, rng: np.random.Generator, learner: Learner, explore: float
+        self, task: arb.Task, rng: np.random.Generator, learner: Fitter, explore: float
     ) -> None:
         self.dim, self.rng, self.learner, self.explore = task.dim, rng, learner, explore
         self.grid = Grid.nearest(task.dim, MAX_CELLS)

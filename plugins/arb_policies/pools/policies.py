@@ -31,7 +31,9 @@ class Learning(arb.PoolPolicy):
         """`count` of the candidates, which come in random order and outnumber it."""
 
     def ask(self, count: int, candidates: arb.Array) -> arb.Array:
-        candidates = self.rng.permutation(self._rows(candidates))
+        candidates = self.rng.permutation(np.asarray(candidates, int))
+        if candidates.size and not 0 <= candidates.min() <= candidates.max() < len(self.labels):
+            raise arb.InputError(f"candidates are whole numbers from 0 to {len(self.labels) - 1}")
         if not 0 <= count <= len(candidates):
             raise arb.InputError(f"{count} rows cannot be chosen from {len(candidates)} candidates")
         if count in (0, len(candidates)):
@@ -39,9 +41,6 @@ class Learning(arb.PoolPolicy):
         return self.choose(count, candidates)
 
     def tell(self, indices: arb.Array, labels: arb.Array) -> None:
-        indices, labels = self._rows(indices), np.asarray(labels)
-        if labels.shape != indices.shape or not np.isin(labels, (0, 1)).all():
-            raise arb.InputError("a pool policy must be told one label, 0 or 1, for each row")
         self.labels[indices] = labels
         for stale in ("model", "posterior"):
             vars(self).pop(stale, None)
@@ -93,16 +92,6 @@ class Learning(arb.PoolPolicy):
     @cached_property
     def _additive(self) -> Additive:
         return Additive(self._columns)
-
-    def _rows(self, indices: arb.Array) -> arb.Array:
-        rows, size = np.asarray(indices), len(self.labels)
-        if rows.size and not (
-            rows.ndim == 1 and rows.dtype.kind in "iu" and rows.min() >= 0 and rows.max() < size
-        ):
-            raise arb.InputError(
-                f"rows of this pool are given as a list of whole numbers from 0 to {size - 1}"
-            )
-        return rows.astype(int)
 
 
 class PoolRandom(Learning):

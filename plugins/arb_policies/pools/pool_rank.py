@@ -57,28 +57,30 @@ class Design:
         # An error that all rows share reorders none of them.
         features -= np.average(features, axis=0, weights=weights)
         features *= np.sqrt(weights)[:, None]
-        self.stakes = features.T @ features  # A
+        self.A = features.T @ features
 
     def pick(self, rows: arb.Array, count: int) -> arb.Array:
         """The places of the best rows, each chosen as if those before it had been labelled."""
         features = self.posterior.features(rows)
         shifts = features @ self.covariance
         variances = np.einsum("rf,rf->r", shifts, features)  # f'S f
-        reach = np.einsum("rf,rf->r", shifts @ self.stakes, shifts)  # f'S A S f
+        fSASf = np.einsum("rf,rf->r", shifts @ self.A, shifts)
         noises = 1 / self._label_variances(features, variances)
 
-        shortlist = np.argsort(-reach / (noises + variances), kind="stable")[: _SPARE + 2 * count]
-        features, reach, noises, variances = (
-            x[shortlist] for x in (features, reach, noises, variances)
+        shortlist = np.argsort(-fSASf / (noises + variances), kind="stable")[: _SPARE + 2 * count]
+        features, fSASf, noises, variances = (
+            x[shortlist] for x in (features, fSASf, noises, variances)
         )
         picks = []
         for _ in range(count):
-            picks.append(best := (reach / (noises + variances)).argmax())
+            picks.append(best := (fSASf / (noises + variances)).argmax())
             shift = self.covariance @ features[best] / np.sqrt(noises[best] + variances[best])
-            pull = self.stakes @ shift
+            A_shift = self.A @ shift
             moves = features @ shift
-            reach += moves * (moves * (shift @ pull) - 2 * (features @ (self.covariance @ pull)))
-            reach[best] = -np.inf
+            fSASf += moves * (
+                moves * (shift @ A_shift) - 2 * (features @ (self.covariance @ A_shift))
+            )
+            fSASf[best] = -np.inf
             variances -= moves**2
             self.covariance = linalg.blas.dger(
                 -1, shift, shift, a=self.covariance.T, overwrite_a=True

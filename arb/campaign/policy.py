@@ -1,7 +1,7 @@
 """A campaign's policy. It is built afresh for each use, and told the labels that it may know."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -9,18 +9,20 @@ import numpy as np
 
 import arb
 from arb.campaign.entries import Start
-from arb.campaign.table import Table
+from arb.campaign.table import StoredTable
 from arb.contracts.data import PoolTask
+from arb.contracts.kinds import POOL
 from arb.contracts.roles import PoolPolicy
 from arb.digests import digest, file_digest
 from arb.errors import ContractError, InputError, summary
-from arb.harness.probe import fatal_flaw
+from arb.features.encoder import Encoder
+from arb.features.encoding import Encoding
+from arb.harness.probe import import_failure
 from arb.maths.arrays import Array
 from arb.registry.components import Component, resolve
 from arb.registry.plugins import Catalogue
 from arb.registry.specs import SpecLike
 from arb.simulation.building import build_policy, global_state_from, with_budget
-from arb.simulation.encoding import Encoding, encode
 from arb.simulation.pool_oracle import ask_for_rows
 from arb.simulation.seeds import stream
 
@@ -28,25 +30,16 @@ from arb.simulation.seeds import stream
 def find_policy(
     spec: SpecLike, plugins: list[str], folder: Path = Path(), *, is_built_in: bool = False
 ) -> Component:
-    found = Catalogue([] if is_built_in else plugins, fatal_flaw).demand_files()
+    found = Catalogue([] if is_built_in else plugins, import_failure).demand_files()
     policy, *others = resolve("policy", [spec], found.built_ins() if is_built_in else found, folder)
     if others:
         raise InputError(f"{spec!r} is a grid, and a campaign has one policy; give one value a key")
-    if not policy.traits.on_pools:
-        raise InputError(
-            f"the policy {policy.name} chooses points of the cube, not rows; "
-            "give a pool policy, such as pool-rank"
-        )
+    POOL.check(policy.traits, policy.name)
     return policy
 
 
-def task_for(policy: Component, encoding: Encoding, order: Array, budget: int) -> PoolTask:
-    task = PoolTask(
-        features=encoding.features[order],
-        feature_names=encoding.feature_names,
-        is_categorical=encoding.is_categorical,
-    )
-    if not policy.supports(task := with_budget(task, policy, budget)):
+def task_for(policy: Component, encoding: Encoding, budget: int) -> PoolTask:
+    if not policy.supports(task := with_budget(encoding.task(), policy, budget)):
         raise InputError(f"the policy {policy.name} does not support this table; give another")
     return task
 
@@ -61,16 +54,16 @@ def blaming(policy: Component) -> Iterator[None]:
         ) from error
 
 
-class Learner:
+class CampaignPolicy:
     """Takes and gives rows by their numbers in the table. `spec` replaces the campaign's policy."""
 
-    def __init__(self, table: Table, spec: SpecLike | None, plugins: list[str]) -> None:
+    def __init__(self, table: StoredTable, spec: SpecLike | None, plugins: list[str]) -> None:
         self.table, self.seed = table, table.start.seed
         if spec is None:
             self.plugins = plugins or table.start.plugins
-            self.policy = _own_policy(table.start, self.plugins)
+            self.component = _own_policy(table.start, self.plugins)
         else:
-            self.plugins, self.policy = plugins, find_policy(spec, plugins)
+            self.plugins, self.component = plugins, find_policy(spec, plugins)
         # The rows are shuffled, as in a benchmark, so that their order tells the policy nothing.
         self._order = stream("campaign order", self.seed).permutation(table.start.size)
         self._places = np.argsort(self._order)
@@ -78,24 +71,22 @@ class Learner:
     @cached_property
     def identity(self) -> str | None:
         """What its scores depend on beside the labels, or None where that cannot be told."""
-        if self.policy.plugin is None:
+        if self.component.plugin is None:
             return None
-        is_built_in = self.policy.plugin.is_built_in
+        is_built_in = self.component.plugin.is_built_in
         files = [] if is_built_in else [file_digest(Path(path)) for path in self.plugins]
-        return digest([arb.__version__, self.policy.traits.spec, self.policy.plugin.version, files])
+        return digest(
+            [arb.__version__, self.component.traits.spec, self.component.plugin.version, files]
+        )
+
+    @cached_property
+    def encoding(self) -> Encoding:
+        return Encoder.fit(self.table.features).transform(self.table.features)
 
     @cached_property
     def task(self) -> PoolTask:
-        start = self.table.start
-        budget = start.size - len(start.reserve)
-        return task_for(self.policy, encode(self.table.features), self._order, budget)
-
-    def kinds(self) -> Array:
-        """A number for each row, which rows that the policy cannot tell apart share."""
-        features = self.task.features
-        # A random weighted sum. einsum, unlike BLAS, rounds equal rows equally.
-        weights = stream("campaign kinds").random(features.shape[1])
-        return np.asarray(np.einsum("rc,c->r", features, weights)[self._places])
+        budget = self.table.start.size - len(self.table.start.reserve)
+        return task_for(self.component, self.encoding.take(self._order), budget)
 
     def ask(self, count: int, candidates: Array, known: Array, labels: Array, batch: int) -> Array:
         """`count` of the candidates. `labels` has a place for each row, and `known` lists some."""
@@ -114,11 +105,14 @@ class Learner:
     @contextlib.contextmanager
     def _told(self, known: Array, labels: Array, *use: str | int) -> Iterator[PoolPolicy]:
         task, places = self.task, np.sort(self._places[known])
-        with blaming(self.policy), global_state_from(stream("campaign global", self.seed, *use)):
-            policy = build_policy(self.policy, task, stream("campaign policy", self.seed, *use))
+        with blaming(self.component), global_state_from(stream("campaign global", self.seed, *use)):
+            policy = build_policy(self.component, task, stream("campaign policy", self.seed, *use))
             if len(places):
                 policy.tell(places, labels[self._order[places]])
             yield policy
+
+
+PolicyOf = Callable[[StoredTable], CampaignPolicy]  # loads the policy, only once it is needed
 
 
 def _own_policy(start: Start, plugins: list[str]) -> Component:

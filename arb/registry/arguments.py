@@ -6,9 +6,7 @@ from typing import Annotated, Any
 
 from annotated_types import Interval
 
-from arb.harness.probe import fatal_flaw
 from arb.registry.parameters import Parameter
-from arb.registry.plugins import Catalogue
 from arb.registry.specs import SpecLike
 from arb.registry.suites import SETTINGS
 
@@ -31,8 +29,3 @@ def as_checkpoint(budget: float | str | None) -> int | None:
 
 def as_target(target: float | str) -> float:
     return float(_TARGET.convert(target))
-
-
-def catalogue(plugins: Plugins) -> Catalogue:
-    """The installed plugins and these plugin files, all of which must load."""
-    return Catalogue(as_list(plugins), fatal_flaw).demand_files()

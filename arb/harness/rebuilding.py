@@ -11,11 +11,11 @@ from arb.harness.causes import file_name
 from arb.registry.components import Component, resolve_one
 from arb.registry.libraries import libraries
 from arb.registry.loading import DISTRIBUTION
-from arb.registry.plugins import Catalogue, Kind
+from arb.registry.plugins import Catalogue, Role
 from arb.registry.specs import expand, spec
 
 
-def rebuilt(kind: Kind, entry: Entry, found: Catalogue, folders: Sequence[Path]) -> Component:
+def rebuilt(role: Role, entry: Entry, found: Catalogue, folders: Sequence[Path]) -> Component:
     """Data files are looked for in `folders`. The store's own plugin paths are never loaded."""
 
     def exists(path: str) -> bool:
@@ -32,7 +32,7 @@ def rebuilt(kind: Kind, entry: Entry, found: Catalogue, folders: Sequence[Path])
     whole = spec(entry.spec, as_=entry.name, **moved)
     for folder in folders:
         try:
-            return resolve_one(kind, whole, found, folder)
+            return resolve_one(role, whole, found, folder)
         except InputError as error:
             reason = error
     raise reason

@@ -10,11 +10,11 @@ from importlib.util import find_spec
 from pathlib import Path
 from string import Template
 
-from arb.api.arguments import catalogue
 from arb.errors import InputError
-from arb.registry.plugins import PLURALS, Kind
+from arb.harness.probe import catalogue
+from arb.registry.plugins import PLURALS, Role
 
-_KINDS: dict[str, Kind] = {
+_ROLES: dict[str, Role] = {
     "policy": "policy",
     "pool-policy": "policy",
     "problem": "problem",
@@ -24,11 +24,11 @@ _KINDS: dict[str, Kind] = {
 
 def write_package(name: str, template: str) -> str:
     """Write the folder `name`, and return what to do next."""
-    kind = _KINDS[template]
+    role = _ROLES[template]
     package, folder = name.replace("-", "_").lower(), Path(name)
-    _check_name(name, package, kind)
+    _check_name(name, package, role)
     class_name = package.title().replace("_", "")
-    words = {"name": name, "package": package, "kind": kind, "plural": PLURALS[kind]}
+    words = {"name": name, "package": package, "kind": role, "plural": PLURALS[role]}
     words["class_name"] = f"{class_name}_" if keyword.iskeyword(class_name) else class_name
     words["steps"], words["dashboard"] = _filled("steps", words), ""
     files = {
@@ -37,9 +37,9 @@ def write_package(name: str, template: str) -> str:
         f"src/{package}/__init__.py": template,
         f"tests/test_{package}.py": "test",
     }
-    if kind != "metric":
+    if role != "metric":
         words |= _asv_settings() | {"dashboard": _filled("dashboard", words) + "\n"}
-        words["tracked"] = f'"{name}"' if kind == "policy" else f'"passive-kernel", ["{name}"]'
+        words["tracked"] = f'"{name}"' if role == "policy" else f'"passive-kernel", ["{name}"]'
         files |= {"asv.conf.json": "asv", "benchmarks/tracked.py": "benchmarks"}
         files |= {"benchmarks/__init__.py": "package", ".gitignore": "gitignore"}
     try:
@@ -69,11 +69,11 @@ def _asv_settings() -> dict[str, str]:
 
 
 def _filled(template: str, words: dict[str, str]) -> str:
-    text = (resources.files("arb.api") / "templates" / f"{template}.txt").read_text("utf-8")
+    text = (resources.files("arb.cli") / "templates" / f"{template}.txt").read_text("utf-8")
     return Template(text).substitute(words).rstrip("\n")
 
 
-def _check_name(name: str, package: str, kind: Kind) -> None:
+def _check_name(name: str, package: str, role: Role) -> None:
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9]*([-_][A-Za-z0-9]+)*", name) or len(name) > 60:
         raise InputError(
             f"{name!r} cannot name a package; use letters, digits and -, as in my-rank"
@@ -82,8 +82,8 @@ def _check_name(name: str, package: str, kind: Kind) -> None:
         raise InputError(
             f"{name} already exists, and arb new never overwrites; choose another name"
         )
-    if name in catalogue(()).names(kind):
-        raise InputError(f"there is already a {kind} named {name!r}; choose another name")
+    if name in catalogue(()).names(role):
+        raise InputError(f"there is already a {role} named {name!r}; choose another name")
     if keyword.iskeyword(package) or find_spec(package) or any(metadata.distributions(name=name)):
         raise InputError(
             f"{package} is taken by Python or an installed package; choose another name"

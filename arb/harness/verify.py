@@ -1,21 +1,19 @@
 """Computing a store's runs again, with the code that is installed here, and comparing them."""
 
-from collections.abc import Callable
 from pathlib import Path
 
-from arb.analysis.verification import Change, Pair, Verification
-from arb.api.arguments import PathLike, Plugins, catalogue
-from arb.api.rebuilding import rebuilt, refuse_foreign_imports
-from arb.api.stores import chosen_key
+from arb.analysis.verification import Change, Comparison, Pair
 from arb.contracts.records import FAILED, Benchmark, Entry, Manifest, Record
 from arb.digests import digest
 from arb.errors import InputError, UnavailableError, as_path
 from arb.harness import causes
 from arb.harness.dispatch import Execution, Listener, dispatcher_for
 from arb.harness.plan import Plan, Request, make_plan
+from arb.harness.probe import catalogue
+from arb.harness.rebuilding import rebuilt, refuse_foreign_imports
+from arb.registry.arguments import PathLike, Plugins
 from arb.registry.components import Component
-from arb.registry.plugins import Catalogue, Kind
-from arb.render.terminal import progress_bar
+from arb.registry.plugins import Catalogue, Role
 from arb.store.agreement import difference
 from arb.store.schema import opened
 from arb.store.store import Store, Uses
@@ -27,11 +25,11 @@ def verify(
     plugins: Plugins,
     how: Execution,
     every_run: bool,
-    note: Callable[[str], None],
-) -> Verification:
+    listener: Listener,
+) -> Comparison:
     """Compare one run of each policy on each problem, or every run. The store is only read."""
     with opened(as_path(store), write=False) as db:
-        key = chosen_key(Store(db), store, benchmark)
+        key = Store(db).chosen_key(benchmark, store)
         stored, uses = Store(db).read(key), dict(Store(db).dependencies_of(key))
     manifest = stored.manifest
     sound = [one for runs in stored.records.values() for one in _sound(runs).values()]
@@ -39,11 +37,9 @@ def verify(
         raise InputError(f"that benchmark of {store} has no finished run to compare")
     folders = [Path(), Path(manifest.suite).parent, as_path(store).parent]
     request, obstacles = _request(stored, catalogue(plugins), folders)
-    found = Verification(manifest, len(sound), causes.versions(sound), obstacles)
+    found = Comparison(manifest, len(sound), causes.versions(sound), obstacles)
     if request:
-        with progress_bar(enabled=True) as progress:
-            listener = Listener(note, progress)
-            _compare(stored, uses, make_plan(request), how, listener, every_run, found)
+        _compare(stored, uses, make_plan(request), how, listener, every_run, found)
     return found
 
 
@@ -54,14 +50,14 @@ def _request(
     manifest, obstacles = stored.manifest, {}
     with_runs = {name for name, _, key in manifest.series if _sound(stored.records.get(key, {}))}
 
-    def components(kind: Kind, entries: list[Entry]) -> list[Component]:
+    def components(role: Role, entries: list[Entry]) -> list[Component]:
         built = []
         for entry in entries:
             try:
                 refuse_foreign_imports(entry)
-                built.append(rebuilt(kind, entry, found, folders))
+                built.append(rebuilt(role, entry, found, folders))
             except InputError as error:
-                obstacles[f"the {kind} {entry.name}"] = _obstacle(entry, error)
+                obstacles[f"the {role} {entry.name}"] = _obstacle(entry, error)
         return built
 
     policies = components("policy", [one for one in manifest.policies if one.name in with_runs])
@@ -93,7 +89,7 @@ def _compare(
     how: Execution,
     listener: Listener,
     every_run: bool,
-    found: Verification,
+    found: Comparison,
 ) -> None:
     old_keys = {(policy, problem): key for policy, problem, key in stored.manifest.series}
     pairs = {key: (policy, problem) for policy, problem, key in plan.manifest.series}

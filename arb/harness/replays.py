@@ -4,33 +4,39 @@ import math
 from pathlib import Path
 from typing import Any
 
-from arb.api.arguments import Plugins, catalogue
-from arb.api.rebuilding import rebuilt
-from arb.api.results import Results, analysis_of, live_plan_of
+from arb.analysis.analysis import Analysis
 from arb.contracts.records import FINISHED, Entry
 from arb.errors import InputError
-from arb.harness import replay as replaying
 from arb.harness.calls import Failure
 from arb.harness.dispatch import Execution
 from arb.harness.executors import local_workers
 from arb.harness.identity import Packer
 from arb.harness.jobs import Job
+from arb.harness.plan import Plan
+from arb.harness.probe import catalogue
+from arb.harness.rebuilding import rebuilt
 from arb.harness.recipes import Recipe
-from arb.registry.plugins import Kind
+from arb.harness.watching import watch
+from arb.registry.arguments import Plugins
+from arb.registry.plugins import Role
 
 
 def replay(
-    results: Results, policies: list[str], problem: str, run: int, plugins: Plugins
+    analysis: Analysis,
+    plan: Plan | None,
+    plugins: Plugins,
+    policies: list[str],
+    problem: str,
+    run: int,
 ) -> list[Any]:
     """Each policy's picture of the run, provided that today's code gives the stored result."""
-    analysis, plan = analysis_of(results), live_plan_of(results)
     manifest, found, packer = analysis.manifest, catalogue(plugins), Packer()
     primary = analysis.metric(None)
 
-    def recipe(kind: Kind, entry: Entry) -> Recipe:
+    def recipe(role: Role, entry: Entry) -> Recipe:
         # A suite file's paths start from its own folder.
         try:
-            return packer.pack(rebuilt(kind, entry, found, [Path(), Path(manifest.suite).parent]))
+            return packer.pack(rebuilt(role, entry, found, [Path(), Path(manifest.suite).parent]))
         except InputError as error:
             raise InputError(
                 f"a replay needs the plugin of {entry.name}, installed or by --plugin: {error}"
@@ -52,7 +58,7 @@ def replay(
                     recipe("problem", analysis.problem(problem)),
                 )
             job = Job(*pair, (recipe("metric", primary),), manifest.settings, run, built=None)
-            answer, _ = executor.submit(job.as_call(replaying.replay), Execution.timeout).result()
+            answer, _ = executor.submit(job.as_call(watch), Execution.timeout).result()
             if isinstance(answer, Failure):
                 raise InputError(f"{what} cannot be replayed: {answer.message}")
             record, picture = answer

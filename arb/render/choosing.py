@@ -7,9 +7,11 @@ from typing import Any, NamedTuple
 import pandas as pd
 from rich.console import RenderableType
 
-from arb.api.arguments import as_checkpoint
-from arb.api.results import Results, analysis_of
+from arb.analysis.analysis import Analysis
+from arb.analysis.leaderboard import leaderboard, paired_tests
+from arb.analysis.overall import pairwise
 from arb.errors import InputError
+from arb.registry.arguments import as_checkpoint, as_target
 from arb.render import summary, views
 from arb.render.matrix import matrix
 from arb.render.origin import signed
@@ -49,48 +51,47 @@ class View:
                 "--view labels needs the regret to reach, such as --target 0.01; on pools, the AUC"
             )
 
-    def of(self, results: Results) -> Shown:
-        frame, tables = self._unsigned(results)
-        analysis = analysis_of(results)
+    def of(self, analysis: Analysis) -> Shown:
+        frame, tables = self._unsigned(analysis)
         return Shown(frame, [signed(one, analysis.manifest, analysis.archived) for one in tables])
 
-    def _unsigned(self, results: Results) -> Shown:
-        analysis = analysis_of(results)
-        manifest = analysis.manifest
+    def _unsigned(self, analysis: Analysis) -> Shown:
+        manifest, budget = analysis.manifest, as_checkpoint(self.budget)
+        target = None if self.target is None else as_target(self.target)
         if self.name == "problems":
             names = self.metrics or [metric.name for metric in manifest.metrics]
-            boards = [results.leaderboard(name, self.budget) for name in names]
+            boards = [leaderboard(analysis.snapshot(name, budget)) for name in names]
             return Shown(pd.concat(boards), views.leaderboards(boards, manifest))
         if self.name == "overall":
-            frame, budget = results.overall(self.budget, self.reference), as_checkpoint(self.budget)
+            frame = analysis.overall(budget, self.reference)
             by_labels = analysis.snapshot(None, budget).by_labels
             budgets = None if by_labels else analysis.scored_budgets(budget)
             return Shown(frame, [views.overall(frame, manifest, budgets)])
         if self.name == "efficiency":
-            frame = results.efficiency(self.reference, self.target, self.budget)
+            frame = analysis.efficiency(self.reference, target, budget)
             return Shown(frame, [views.efficiency(frame, manifest)])
         if self.name == "labels":
-            frame = results.labels_to_reach(self.target)
+            frame = analysis.labels_to_reach(as_target(self.target))
             return Shown(frame, [views.labels_to_reach(frame, manifest)])
 
         if self.metrics and len(self.metrics) > 1:
             raise InputError(f"--view {self.name} takes one metric")
-        metric = self.metrics[0] if self.metrics else None
+        at = analysis.snapshot(self.metrics[0] if self.metrics else None, budget)
         if self.name == "matrix":
-            frame = results.leaderboard(metric, self.budget)
-            best_first = results.overall(self.budget)["policy"]
+            frame = leaderboard(at)
+            best_first = analysis.overall(budget, None)["policy"]
             policies = list(best_first[best_first.isin(frame["policy"])])
             return Shown(frame, matrix(frame, manifest, policies))
         if self.name == "pairwise":
-            frame = results.pairwise(metric, self.budget)
+            frame = pairwise(at)
             return Shown(frame, [views.pairwise(frame, manifest)])
         assert self.name == "tests", f"the view {self.name} has no branch here"
-        frame = results.paired_tests(metric, self.budget)
+        frame = paired_tests(at)
         return Shown(frame, [views.paired_tests(frame)])
 
 
-def first_screen(results: Results, named: Collection[str], more: str) -> RenderableType:
+def first_screen(analysis: Analysis, named: Collection[str], more: str) -> RenderableType:
     """What ``arb bench`` prints for several problems. `named` are the policies asked for."""
-    frame, (table,) = View("overall").of(results)
-    manifest = analysis_of(results).manifest
-    return summary.for_terminal(frame, table, results.leaderboard(), manifest, named, more)
+    frame, (table,) = View("overall").of(analysis)
+    board = leaderboard(analysis.snapshot(None, None))
+    return summary.for_terminal(frame, table, board, analysis.manifest, named, more)

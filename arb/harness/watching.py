@@ -1,26 +1,34 @@
 """Making one run again, and watching where its labels go."""
 
+from typing import Any
+
 import numpy as np
 
 from arb.contracts.data import Query
+from arb.contracts.kinds import CUBE, POOL
 from arb.contracts.records import Record, Replay
 from arb.harness.jobs import Job
 from arb.maths.arrays import Array
 from arb.maths.roc import Roc
 from arb.simulation.canvas import canvas_for
 from arb.simulation.loop import Run
-from arb.simulation.pool import Pool
 
 _BOXES_AT_ONCE = 4096
 
 
-def replay(job: Job) -> tuple[Record, Replay | Roc | None]:
-    """The run's record, and what can be drawn of it: on a pool, its held-out ROC curve alone."""
-    instance = job.instance()
-    if isinstance(instance, Pool):
-        record, run = job.simulate(instance)
-        return record, _final_roc(run) if run else None
+def watch(job: Job) -> tuple[Record, Replay | Roc | None]:
+    """The run's record, and what can be drawn of it."""
+    return {CUBE: _with_its_labels, POOL: _held_out_roc}[job.problem.traits.kind](
+        job, job.instance()
+    )
 
+
+def _held_out_roc(job: Job, instance: Any) -> tuple[Record, Replay | Roc | None]:
+    record, run = job.simulate(instance)
+    return record, _final_roc(run) if run else None
+
+
+def _with_its_labels(job: Job, instance: Any) -> tuple[Record, Replay | Roc | None]:
     labels = np.zeros((64,) if instance.dim == 1 else (32, 32))
 
     def count(query: Query) -> None:

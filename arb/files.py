@@ -7,25 +7,17 @@ from functools import partial
 from pathlib import Path
 from uuid import uuid4
 
-import pandas as pd
-
 from arb.digests import file_digest
 from arb.errors import InputError, as_path
-from arb.render.formats import WRITERS
 
 _SQLITE = b"SQLite format 3\0"
 
 
-def kind_of(path: Path, kinds: Collection[str]) -> str:
-    if (kind := path.suffix[1:].lower()) not in kinds:
-        endings = ", ".join(f".{known}" for known in kinds)
+def format_of(path: Path, formats: Collection[str]) -> str:
+    if (ending := path.suffix[1:].lower()) not in formats:
+        endings = ", ".join(f".{known}" for known in formats)
         raise InputError(f"cannot tell the format of {path}; end its name in one of {endings}")
-    return kind
-
-
-def write_frame(frame: pd.DataFrame, path: Path) -> None:
-    kind = kind_of(path, ["csv", "json", "parquet"])
-    write(path, _as_parquet(frame) if kind == "parquet" else WRITERS[kind](frame).encode())
+    return ending
 
 
 def write(path: Path, content: bytes) -> None:
@@ -80,11 +72,3 @@ def _replace(target: Path, content: bytes, mode: int | None) -> None:
     finally:
         with contextlib.suppress(OSError):
             draft.unlink()
-
-
-def _as_parquet(frame: pd.DataFrame) -> bytes:
-    # A column has one type, but two policies may give one parameter's name different ones.
-    mixed = [
-        c for c in frame if frame[c].dtype == object and frame[c].dropna().map(type).nunique() > 1
-    ]
-    return frame.astype(dict.fromkeys(mixed, "string")).to_parquet(index=False)

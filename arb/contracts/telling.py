@@ -9,14 +9,16 @@ from typing import Any
 import numpy as np
 
 from arb.contracts.data import Labels, PoolTask, Query, Task
+from arb.contracts.kinds import CUBE, POOL, Kind
 from arb.errors import InputError
 from arb.maths.arrays import Array
 
 
-def with_checked_tell(policy: Any, task: Task | PoolTask) -> Any:
+def with_checked_tell(policy: Any, kind: Kind, task: Task | PoolTask) -> Any:
     """The policy itself, whose `tell` refuses bad labels before it has changed anything."""
+    checks: dict[Kind, Any] = {CUBE: _checked_labels, POOL: _checked_rows}
     with contextlib.suppress(AttributeError, TypeError):  # it has slots, and no room for this
-        vars(policy)["tell"] = _CheckedTell(policy.tell, task)
+        vars(policy)["tell"] = _CheckedTell(policy.tell, checks[kind], task)
     return policy
 
 
@@ -25,6 +27,7 @@ class _CheckedTell:
     """An object and not a closure, so that the policy can still be copied and pickled."""
 
     tell: Callable[..., Any]
+    check: Callable[..., tuple[Any, Any]]
     task: Task | PoolTask
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
@@ -32,14 +35,11 @@ class _CheckedTell:
         if len(bound.args) < 2:
             return self.tell(*arguments, **keywords)
         request, labels, *more = bound.args
-        if isinstance(self.task, PoolTask):
-            request, labels = _checked_rows(request, labels, len(self.task.features))
-        else:
-            labels = _checked_labels(request, labels, self.task)
+        request, labels = self.check(request, labels, self.task)
         return self.tell(request, labels, *more, **bound.kwargs)
 
 
-def _checked_labels(query: Any, labels: Any, task: Task) -> Any:
+def _checked_labels(query: Any, labels: Any, task: Task) -> tuple[Query, Any]:
     if not isinstance(query, Query) or query.points.shape[1] != task.dim:
         raise InputError(f"tell takes first an arb.Query in {task.dim} dimensions, as ask gives")
     if not hasattr(labels, "positives"):
@@ -56,10 +56,11 @@ def _checked_labels(query: Any, labels: Any, task: Task) -> Any:
             raise InputError("values must be 0 or 1, unless the task has a threshold")
     elif query.values:
         raise InputError("the query asks for the single labels; give arb.Labels(positives, values)")
-    return Labels(positives, values) if type(labels) is Labels else labels
+    return query, Labels(positives, values) if type(labels) is Labels else labels
 
 
-def _checked_rows(indices: Any, labels: Any, rows: int) -> tuple[Array, Array]:
+def _checked_rows(indices: Any, labels: Any, task: PoolTask) -> tuple[Array, Array]:
+    rows = len(task.features)
     if np.asarray(indices).dtype == bool:
         raise InputError("tell takes the rows' indices, and not a mask; use np.flatnonzero")
     indices = _numbers("indices", indices, np.size(indices), "row")

@@ -9,7 +9,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from arb.campaign.table import Table, as_text
+from arb.campaign.table import StoredTable, cells_as_text
 from arb.errors import InputError
 from arb.maths.arrays import Array
 
@@ -19,11 +19,11 @@ _NUMBER = re.compile(r"-?\d+([.,]\d+)?")
 _WORDS = re.compile(r"(?!true$|false$)[a-z][a-z\d _-]*")  # a spreadsheet translates true and false
 
 
-class Resemblance:
-    def __init__(self, returned: pd.DataFrame, table: Table) -> None:
+class RowMatcher:
+    def __init__(self, returned: pd.DataFrame, table: StoredTable) -> None:
         self.names = [name for name in table.start.columns[1:] if name in returned][:_MOST_COLUMNS]
-        self.returned = as_text(returned[self.names])
-        self.sent = as_text(table.cells(self.names))
+        self.returned = cells_as_text(returned[self.names])
+        self.sent = cells_as_text(table.cells(self.names))
 
     def matches(self, number: int, rows: Array) -> Array:
         """Which of the campaign's rows have the cells of this row of the file, if it has any."""

@@ -1,11 +1,10 @@
 """What ``arb describe`` shows for a file without a label: its columns, and a spec to start from."""
 
 import shlex
-from dataclasses import fields
 from typing import Any
 
 from arb.contracts.hooks import Factory
-from arb.reading.options import Options
+from arb.reading.options import TableOptions
 from arb.reading.overview import Overview, overview
 from arb.registry.parameters import parameters_of
 from arb.registry.specs import as_text, expand
@@ -22,8 +21,8 @@ def columns_description(spec: str, factory: Factory) -> Description | None:
     if not is_plain or "path" not in first.params or "label" in first.params:
         return None
     given = {key: parameters[key].convert(value) for key, value in first.params.items()}
-    options = {field.name: given[field.name] for field in fields(Options) if field.name in given}
-    found = overview(given["path"], Options(**options))
+    options: Any = {name: given[name] for name in given.keys() & TableOptions.__annotations__}
+    found = overview(given["path"], options)
 
     suggested = given | _suggestions(found, needs_features=first.target == "table") | given
     pairs = ",".join(f"{key}={as_text(value)}" for key, value in suggested.items())

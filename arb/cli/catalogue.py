@@ -9,17 +9,17 @@ import numpy as np
 import pandas as pd
 
 from arb.api.build import build_problem
-from arb.api.columns import columns_description
+from arb.cli.columns import columns_description
+from arb.contracts.kinds import CUBE, POOL, Kind
 from arb.errors import InputError, summary, unknown
 from arb.registry.components import Component, resolve, resolve_one
 from arb.registry.parameters import REQUIRED, describe, parameters_of
-from arb.registry.plugins import PLURALS, Catalogue, Kind, prints_to_stderr
+from arb.registry.plugins import PLURALS, Catalogue, Role, prints_to_stderr
 from arb.registry.specs import as_text
 from arb.registry.suites import load_suite
 from arb.render.descriptions import Description
 from arb.render.text import cell, number
-from arb.simulation.pool import Pool
-from arb.simulation.truth import Truth
+from arb.simulation.building import prepared
 
 
 def listing(plural: str, catalogue: Catalogue) -> pd.DataFrame:
@@ -31,49 +31,37 @@ def listing(plural: str, catalogue: Catalogue) -> pd.DataFrame:
         return pd.DataFrame(
             rows, columns=["plugin", "distribution", "version", "provides", "error"]
         )
-    kinds = {name: kind for kind, name in PLURALS.items()}
-    if plural not in kinds:
-        raise InputError(unknown("list", plural, [*kinds, "plugins"]))
-    kind = kinds[plural]
-    names = catalogue.names(kind)
-    if kind == "suite":  # its versions go in its summary
+    roles = {name: role for role, name in PLURALS.items()}
+    if plural not in roles:
+        raise InputError(unknown("list", plural, [*roles, "plugins"]))
+    role = roles[plural]
+    names = catalogue.names(role)
+    if role == "suite":  # its versions go in its summary
         names = [name for name in names if "@" not in name or name.partition("@")[0] not in names]
-    summaries = [(name, _summary(kind, name, catalogue)) for name in names]
-    return pd.DataFrame(summaries, columns=[kind, "summary"])
+    summaries = [(name, _summary(role, name, catalogue)) for name in names]
+    return pd.DataFrame(summaries, columns=[role, "summary"])
 
 
-def kinds_of(spec: str, catalogue: Catalogue) -> list[Kind]:
-    """Which kinds of thing have the name that `spec` starts with."""
-    name = spec.partition(":")[0].strip()
-    kinds = [kind for kind in PLURALS if name in catalogue.names(kind)]
-    if not kinds and spec.lower().endswith(".toml"):
-        return ["suite"]
-    if not kinds:
-        known = [name for kind in PLURALS for name in catalogue.names(kind)]
-        raise InputError(catalogue.absence("policy, problem, metric or suite", name, known))
-    return kinds
-
-
-def description(kind: Kind, spec: str, catalogue: Catalogue, epsilon: float) -> Description:
-    if kind == "suite":
+def description(role: Role, spec: str, catalogue: Catalogue, epsilon: float) -> Description:
+    if role == "suite":
         suite = load_suite(spec, catalogue)
         lists = {"problems": suite.problems, "baselines": suite.baselines}
-        lists["metrics"] = [_primary_metric(suite.problems, catalogue), *suite.metrics]
-        facts = {key: "\n".join(specs) for key, specs in lists.items()} | vars(suite.settings({}))
-        if lists["metrics"][0] == "auc":  # on pools nothing is promised, so these play no part
-            facts = {key: facts[key] for key in facts if key not in ("regime", "epsilon", "delta")}
+        kind = _kind_of(suite.problems, catalogue)
+        lists["metrics"] = [kind.goal.metric, *suite.metrics]
+        facts = {key: "\n".join(specs) for key, specs in lists.items()}
+        facts |= suite.settings({}, kind).of(kind.goal)
         return Description(f"{suite.name} (suite)", suite.description, [], facts)
 
     name, _, arguments = (part.strip() for part in spec.partition(":"))
-    factory, plugin = catalogue.find(kind, name)
+    factory, plugin = catalogue.find(role, name)
     parameters = parameters_of(factory).values()
-    reads_tables = kind == "problem" and name in ("table", "pool")
+    reads_tables = role == "problem" and name in ("table", "pool")
     if reads_tables and (columns := columns_description(spec, factory)):
         return columns
     component = None
     needs_arguments = reads_tables or any(one.default is REQUIRED for one in parameters)
     if arguments or not needs_arguments:
-        component = resolve_one(kind, spec, catalogue)
+        component = resolve_one(role, spec, catalogue)
     rows = []
     for parameter in parameters:
         value = parameter.default
@@ -83,62 +71,54 @@ def description(kind: Kind, spec: str, catalogue: Catalogue, epsilon: float) -> 
         text = repr(value) if text is None else text or "none"  # an object; an empty list
         rows.append((parameter.name, text, describe(parameter.annotation)))
     shown = component.traits.spec if component else name
-    title = f"{shown} ({kind}, from {plugin.distribution or plugin})"
+    title = f"{shown} ({role}, from {plugin.distribution or plugin})"
     facts = _facts(component, epsilon) if component else {}
     # Whoever has named a table has read the help, and wants to know what became of the table.
     is_about_data = bool(arguments) and (reads_tables or "path" in parameters_of(factory))
     return Description(title, _doc(factory), rows, facts, facts_first=is_about_data)
 
 
-def _primary_metric(problems: Sequence[str], catalogue: Catalogue) -> str:
-    with contextlib.suppress(InputError):  # a suite is described even if it cannot be run here
-        if any(one.traits.on_pools for one in resolve("problem", problems[:1], catalogue)):
-            return "auc"
-    return "regret"
+def _kind_of(problems: Sequence[str], catalogue: Catalogue) -> Kind:
+    with contextlib.suppress(InputError, IndexError):  # a suite that cannot run is described too
+        return resolve("problem", problems[:1], catalogue)[0].traits.kind
+    return CUBE
 
 
 def _facts(component: Component, epsilon: float) -> dict[str, Any]:
     traits = component.traits
-    if traits.kind == "policy":
-        labels: dict[str, Any] = (
-            {"labels": "the rows of a pool"}
-            if traits.on_pools
-            else {"has a stopping rule": component.declared("stops")}
+    if traits.role == "policy":
+        stops = (
+            {"has a stopping rule": component.declared("stops")} if traits.kind.goal.missed else {}
         )
-        return labels | {"needs its budget": component.declared("needs_budget")}
-    if traits.kind == "metric":
+        return {"chooses": traits.kind.chooses, **stops, "needs its budget": traits.needs_budget}
+    if traits.role == "metric":
         return {
-            "better": "higher" if component.declared("higher_is_better") else "lower",
-            "works on pools": component.declared("supports_pools"),
+            "better": "higher" if traits.higher_is_better else "lower",
+            "works on": " and ".join(kind.place for kind in traits.kinds),
         }
     try:
         with prints_to_stderr():
-            problem = build_problem(component, seed=0)
-            facts = (
-                _pool_facts(Pool.of(problem))
-                if traits.on_pools
-                else _cube_facts(Truth(problem), epsilon)
-            )
+            built = prepared(build_problem(component, seed=0))
+            known = built.facts()
+            facts = {CUBE: _cube_facts, POOL: _pool_facts}[traits.kind](known, built, epsilon)
     except Exception as error:
         raise InputError(f"in the problem {component.name}, {summary(error)}") from None
     instance = f"instance {traits.instance or 0} at seed 0" if traits.is_random else None
-    shown = {"shown for": instance, **facts}
+    shown = {"shown for": instance, **facts, **known["details"]}
+    shown["warning"] = "\n".join(known["notes"]) or None
     return {name: value for name, value in shown.items() if value is not None}
 
 
-def _pool_facts(pool: Pool) -> dict[str, Any]:
-    facts = pool.facts()
+def _pool_facts(facts: dict[str, Any], pool: Any, epsilon: float) -> dict[str, Any]:
     return {
         "rows": f"{facts['rows']:,}, of which each run holds out {facts['held_out_share']:.0%}",
         "positive rows": f"{facts['positives']:,} ({facts['positive_rate']:.2%})",
         "columns": f"{facts['columns']:,}, encoded as {facts['features']:,} features",
-        **facts["details"],
-        "warning": "\n".join(facts["notes"]) or None,
     }
 
 
-def _cube_facts(truth: Truth, epsilon: float) -> dict[str, Any]:
-    facts, cost = truth.facts(), truth.complexity(epsilon)
+def _cube_facts(facts: dict[str, Any], cube: Any, epsilon: float) -> dict[str, Any]:
+    cost = cube.complexity(epsilon)
     return {
         "dimension": facts["dim"],
         "smoothness (beta)": facts["smoothness"],
@@ -150,8 +130,6 @@ def _cube_facts(truth: Truth, epsilon: float) -> dict[str, Any]:
         "smallest gap": f"{number(cost.smallest_gap)}, at epsilon {epsilon:g}",
         "complexity": f"{number(cost.adaptive)}, the integral of H",
         "on a fixed grid": f"{number(cost.fixed_grid)}, in {cell(np.ceil(cost.grid_cells))} cells",
-        **facts["details"],
-        "warning": "\n".join(facts["notes"]) or None,
     }
 
 
@@ -159,16 +137,16 @@ def _doc(factory: Any) -> str:
     return inspect.cleandoc(getattr(factory, "func", factory).__doc__ or "")
 
 
-def _summary(kind: Kind, name: str, catalogue: Catalogue) -> str:
+def _summary(role: Role, name: str, catalogue: Catalogue) -> str:
     try:
-        if kind == "suite":
-            versions = [one for one in catalogue.names(kind) if one.startswith(f"{name}@")]
+        if role == "suite":
+            versions = [one for one in catalogue.names(role) if one.startswith(f"{name}@")]
             text = load_suite(name, catalogue).description
             return f"{text} ({', '.join(versions)})" if versions else text
-        return " ".join(_doc(catalogue.find(kind, name)[0]).partition("\n\n")[0].split())
+        return " ".join(_doc(catalogue.find(role, name)[0]).partition("\n\n")[0].split())
     except InputError as error:
         return f"Unusable: {error}"
 
 
 def _provided(provides: Any) -> str:
-    return "; ".join(f"{PLURALS[kind]}: {', '.join(names)}" for kind, names in provides.items())
+    return "; ".join(f"{PLURALS[role]}: {', '.join(names)}" for role, names in provides.items())

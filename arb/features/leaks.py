@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from arb.features.selection import comparable
 from arb.maths.arrays import Array
 from arb.maths.roc import roc
-from arb.simulation.encoding import comparable
 
 # The best honest single columns of easy public tables, such as HTRU2's, reach about 0.975.
 _SUSPECT_AUC = 0.98

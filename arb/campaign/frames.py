@@ -1,0 +1,93 @@
+"""The tables that a campaign gives out."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from arb.campaign.ids import STABLE
+from arb.campaign.ledger import Ledger
+from arb.campaign.policy import CampaignPolicy
+from arb.campaign.spelling import spelled_labels
+from arb.campaign.table import StoredTable, cells_as_text, free_name
+from arb.maths.arrays import Array
+from arb.reading.values import TEXT
+from arb.reading.vocabulary import NEGATIVE, POSITIVE, SKIP, SKIPPED
+
+LOG_COLUMNS = ["id", "label", "meaning", "file", "time"]
+
+
+def score_names(ledger: Ledger) -> list[str]:
+    taken = [*ledger.start.columns, ledger.start.label]
+    return [free_name("score", taken), free_name("rank", taken)]
+
+
+def notes_on_ranking(ledger: Ledger) -> list[str]:
+    notes = [
+        f"the table has a column {usual!r} of its own, so the ranking's is {name!r}"
+        for usual, name in zip(("score", "rank"), score_names(ledger), strict=True)
+        if name != usual
+    ]
+    if not {NEGATIVE, POSITIVE} <= set(np.unique(ledger.labels)):
+        notes.append("the labels do not show both classes yet, so the ranking means little")
+    return notes
+
+
+def labels_frame(ledger: Ledger) -> pd.DataFrame:
+    """The id and the label of each row that has one, or was skipped. It takes only the log."""
+    ids = {row: id for one in ledger.answers for row, id in zip(one.rows, one.ids, strict=True)}
+    rows = sorted(ids)
+    columns = {ledger.start.id: [ids[row] for row in rows]}
+    return pd.DataFrame(columns | {ledger.start.label: spelled_labels(ledger)[rows]}, dtype=TEXT)
+
+
+def log_frame(ledger: Ledger) -> pd.DataFrame:
+    """Every answer that was ever accepted, the earliest first."""
+    meanings = {POSITIVE: "positive", NEGATIVE: "negative", SKIPPED: SKIP}
+    answers = [
+        (id, written, meanings[label], one.source, one.time)
+        for one in ledger.answers
+        for id, written, label in zip(one.ids, one.written, one.labels, strict=True)
+    ]
+    return pd.DataFrame(answers, columns=LOG_COLUMNS, dtype=TEXT)
+
+
+class Excerpt:
+    """Some of the table's rows, followed by `more` columns, the first of which is the label."""
+
+    def __init__(self, table: StoredTable, rows: Array, more: Mapping[str, Array]) -> None:
+        self.table, self.rows, self.more = table, rows, pd.DataFrame(more)
+        self.cells = table.cells(table.start.columns, rows)
+
+    def for_a_file(self) -> pd.DataFrame:
+        more = self.more.astype({self.table.start.label: TEXT})
+        return pd.concat([cells_as_text(self.cells), more], axis=1)
+
+    def for_a_program(self) -> pd.DataFrame:
+        """As they came, except that numbers and dates which came as text are given as such."""
+        start, columns = self.table.start, dict(self.cells.items())
+        for name, values in self.table.features.items():
+            if columns[name].dtype == TEXT and values.dtype.kind in "iufM":
+                columns[name] = values.iloc[self.rows].reset_index(drop=True)
+        if columns[start.id].dtype == TEXT and self.table.ids.str.fullmatch(STABLE).all():
+            columns[start.id] = columns[start.id].astype(np.int64)
+        labels = self.more[start.label].astype(object)  # so that numbers or words may be filled in
+        more = dict(self.more.items()) | {start.label: labels.where(labels != "", None)}
+        return pd.DataFrame(columns | more, copy=False)
+
+
+def batch(table: StoredTable, rows: Array) -> Excerpt:
+    return Excerpt(table, rows, {table.start.label: np.full(len(rows), "", object)})
+
+
+def ranking(ledger: Ledger, policy: CampaignPolicy) -> Excerpt:
+    """Every row, the likeliest positive first, by scores that learn from every label."""
+    everything = np.arange(ledger.start.size)
+    scores = policy.score(everything, everything[ledger.is_labelled], ledger.labels)
+    rows, (score, rank) = np.argsort(-scores, kind="stable"), score_names(ledger)
+    more = {
+        ledger.start.label: spelled_labels(ledger)[rows],
+        score: scores[rows],
+        rank: everything + 1,
+    }
+    return Excerpt(policy.table, rows, more)

@@ -1,0 +1,50 @@
+"""The experiment behind ``arb worth``: chosen rows, random rows, and every label at once."""
+
+import numpy as np
+
+from arb.contracts.records import Benchmark, Record
+from arb.errors import InputError, RunsFailed
+from arb.harness.dispatch import Execution, Listener, dispatcher_for
+from arb.harness.jobs import Job
+from arb.harness.plan import Plan
+from arb.maths.roc import roc
+from arb.simulation.building import build_policy
+from arb.simulation.seeds import stream
+
+_FEWEST_RUNS = 5  # fewer give an interval that covers too seldom to spend money on
+_MOST_LABELS = 50_000  # for the fit to all the labels; more would take long and add little
+_ROWS_IN_ALL_FITS, _FEWEST_FITS = 60_000, 3  # a large table's AUC varies little between splits
+
+
+def replay_table(plan: Plan, how: Execution, listener: Listener) -> tuple[Benchmark, list[Record]]:
+    """The plan's runs; and its last policy with all the labels, on the first of the same splits."""
+    manifest, todo = plan.manifest, list(plan.runs())
+    if (runs := manifest.settings.runs) < _FEWEST_RUNS:
+        raise InputError(f"a verdict needs at least {_FEWEST_RUNS} runs, not {runs}")
+    records: dict[str, dict[int, Record]] = {series: {} for series in plan.pairs}
+    with dispatcher_for(plan, todo, how, listener) as workers:
+        listener.note(f"replaying {runs} runs with chosen rows and {runs} with random ones")
+        for ended in workers.compute(todo):
+            for (series, run), record, _ in ended:
+                if record.error:
+                    raise RunsFailed(f"run {run} failed: {record.error}")
+                if record.status == "unsupported":
+                    raise InputError("the policy does not support this table; choose another")
+                records[series][run] = record
+
+        (facts,), (*_, control) = workers.facts.values(), manifest.series[-1]
+        fits = min(max(_ROWS_IN_ALL_FITS // facts["rows"], _FEWEST_FITS), runs)
+        batches = workers.compute([(control, run) for run in range(fits)], _with_all_labels)
+        fitted = dict(sorted((key, record) for ended in batches for key, record, _ in ended))
+    for error in filter(None, (record.error for record in fitted.values())):
+        raise RunsFailed(f"the fit to all the labels failed: {error}")
+    return Benchmark(manifest, records, {manifest.problems[0].name: facts}), list(fitted.values())
+
+
+def _with_all_labels(job: Job) -> Record:
+    task, oracle, held_out, labels = job.instance().arena(job.problem.traits, job.settings, job.run)
+    rows = np.arange(int(min(oracle.capacity, _MOST_LABELS)))
+    model = build_policy(job.policy, task, stream("all labels", job.settings.seed, job.run))
+    model.tell(rows, oracle.answer(rows))
+    auc = roc(labels, model.score(held_out.copy())).auc
+    return Record("budget", len(rows), metrics={"auc": auc})

@@ -1,0 +1,49 @@
+"""A problem on the cube, as runs meet it."""
+
+import numpy as np
+
+from arb.contracts.records import Settings
+from arb.contracts.roles import Policy
+from arb.contracts.traits import Traits
+from arb.simulation.instance import Arena
+from arb.simulation.loop import checkpoints
+from arb.simulation.oracle import CubeOracle
+from arb.simulation.seeds import run_keys, stream
+from arb.simulation.truth import Truth, evaluation_points
+
+_ROUNDING = 1e-9
+
+
+class Cube(Truth):
+    def arena(self, problem: Traits, settings: Settings, run: int, policy: str = "") -> Arena:
+        """Each policy has labels of its own."""
+        oracle = CubeOracle(self, stream("labels", *run_keys(settings.seed, problem, run, policy)))
+        task = self.task(epsilon=settings.epsilon, delta=settings.delta)
+        return Arena(task, oracle, evaluation_points(self.dim), self.evaluation_eta)
+
+    def checkpoints(self, budget: int, needs_budget: bool) -> list[int]:
+        """A policy that plans for its budget is judged at that budget alone."""
+        return [budget] if needs_budget else checkpoints(budget)
+
+    def audit(self, policy: Policy, settings: Settings, stopped: bool) -> dict[str, float]:
+        if not stopped and not getattr(policy, "stops", False):
+            return {}
+        facts = {"within_assumptions": float(_within_assumptions(policy, self))}
+        if stopped:
+            facts["complexity"] = self.complexity(settings.epsilon).adaptive
+        return facts
+
+
+def _within_assumptions(policy: Policy, truth: Truth) -> bool:
+    if per_axis := getattr(policy, "assumed_grid", None):
+        cells = (evaluation_points(truth.dim) * per_axis).astype(int)
+        cell = cells @ float(per_axis) ** np.arange(truth.dim)
+        # eta is constant on the grid if every point has the eta of its cell's first point.
+        _, first, place = np.unique(cell, return_index=True, return_inverse=True)
+        eta = truth.evaluation_eta
+        return bool(np.abs(eta - eta[first][place]).max() <= _ROUNDING)
+    true = truth.problem.smoothness, truth.problem.holder_constant
+    beta, constant = getattr(policy, "assumed_holder", None) or true
+    # Distances are at most 1, so a lower beta or a higher C is a weaker assumption.
+    weaker = beta <= true[0] and constant >= true[1] * (1 - _ROUNDING)
+    return bool(getattr(truth.problem, "is_holder", True) and weaker)

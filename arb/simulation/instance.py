@@ -1,0 +1,30 @@
+"""What a run needs of its problem, whichever its kind. `cube` and `pool` each supply it."""
+
+from typing import Any, NamedTuple, Protocol
+
+from arb.contracts.data import PoolTask, Task
+from arb.contracts.records import Settings
+from arb.contracts.traits import Traits
+from arb.maths.arrays import Array
+from arb.simulation.loop import Oracle
+
+
+class Arena(NamedTuple):
+    """What a policy meets in one run, and the points and targets by which it is judged."""
+
+    task: Task | PoolTask
+    oracle: Oracle
+    points: Array
+    targets: Array  # eta on the cube, and the held-out labels on a pool
+
+
+class Instance(Protocol):
+    def arena(self, problem: Traits, settings: Settings, run: int, policy: str = "") -> Arena: ...
+
+    def checkpoints(self, budget: int, needs_budget: bool) -> list[int]: ...
+
+    def audit(self, policy: Any, settings: Settings, stopped: bool) -> dict[str, float]:
+        """What the audit needs to know of a run: how hard it was, and whether a promise applied."""
+
+    def facts(self) -> dict[str, Any]:
+        """What reports need to know of the problem."""
