@@ -4,7 +4,7 @@ ASV := $(BIN)/asv
 RELEASES := cca611f 4bb4df9
 COMMITS ?= HEAD $(RELEASES) --no-walk
 BASE ?= HEAD~1
-BENCH ?= Kernels|FullStore|\.SmoothRank|PoolRank
+BENCH ?= Kernels|FullStore|PoolRank|\.SmoothRank\.(time|peakmem|track_regret)
 ASV_FLAGS ?=
 SUITES ?=
 

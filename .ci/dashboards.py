@@ -28,9 +28,9 @@ IN_EVERY_RELEASE = [
 WITH_EXTRA = "policies.Skactiveml.peakmem_run"
 SINCE_POOLS = ["policies.PoolRank.track_one_minus_auc", WITH_EXTRA]
 TEMPLATES = {
-    "policy": "track_regret",
-    "pool-policy": "track_one_minus_auc",
-    "problem": "track_regret",
+    "policy": ("MyPolicy", "track_regret"),
+    "pool-policy": ("MyPoolPolicy", "track_one_minus_auc"),
+    "problem": ("PassiveKernel", "track_regret"),
 }
 
 
@@ -91,7 +91,7 @@ def check_clone(scratch: Path, releases: list[str]) -> None:
 
 
 def check_templates(scratch: Path) -> None:
-    for kind, quality in TEMPLATES.items():
+    for kind, (policy, quality) in TEMPLATES.items():
         folder = scratch / f"my-{kind}"
         run(scratch, BIN / "arb", "new", folder.name, "--kind", kind)
         run(folder, "git", "init")
@@ -100,8 +100,8 @@ def check_templates(scratch: Path) -> None:
         readme = (folder / "README.md").read_text("utf-8")
         for line in re.findall(r"^    asv ((?:run|publish).*)", readme, re.M):
             run(folder, BIN / "asv", *shlex.split(line))
-        suite = f"tracked.{folder.name.title().replace('-', '')}"
-        expect(folder, "HEAD", [f"{suite}.{name}" for name in (quality, "time_run", "peakmem_run")])
+        names = [f"tracked.{policy}.{name}" for name in (quality, "time_run", "peakmem_run")]
+        expect(folder, "HEAD", names)
 
 
 if __name__ == "__main__":
