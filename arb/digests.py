@@ -4,6 +4,8 @@ import hashlib
 import json
 from pathlib import Path
 
+from arb.opening import reading
+
 
 def digest(content: object) -> str:
     """The digest of some bytes, or of anything that JSON can hold."""
@@ -12,5 +14,5 @@ def digest(content: object) -> str:
 
 
 def file_digest(path: Path) -> str:
-    with path.open("rb") as file:
+    with reading(path) as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:32]

@@ -9,8 +9,7 @@ from uuid import uuid4
 
 from arb.digests import file_digest
 from arb.errors import InputError, as_path
-
-_SQLITE = b"SQLite format 3\0"
+from arb.opening import header_of, is_unborn
 
 
 def format_of(path: Path, formats: Collection[str]) -> str:
@@ -57,8 +56,12 @@ def _passes(test: Callable[[], bool]) -> bool:
 
 
 def _is_a_database(path: Path) -> bool:
-    with path.open("r+b") as file:  # which also refuses a file that is read-only
-        return file.read(len(_SQLITE)) == _SQLITE
+    if not path.stat().st_size:
+        return False
+    if is_unborn(path) or header_of(path):
+        return True
+    with path.open("r+b"):  # which refuses a file that is read-only, or open in Excel
+        return False
 
 
 def _replace(target: Path, content: bytes, mode: int | None) -> None:

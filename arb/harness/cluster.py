@@ -22,6 +22,7 @@ from arb.harness.calls import Call, Failure, Reply
 from arb.harness.dependencies import Dependencies, name_of
 from arb.harness.executors import Executor
 from arb.harness.recipes import HARNESS, Recipe
+from arb.opening import content_of
 
 try:
     import distributed
@@ -78,7 +79,7 @@ class Cluster:
     @contextlib.contextmanager
     def executor(self, files: set[Path], memory: float | None, folder: Path) -> Iterator[Executor]:
         """`files` go to each worker once, and not with every run."""
-        contents = {path: path.read_bytes() for path in files}
+        contents = {path: content_of(path) for path in files}
         admit = functools.partial(workspace.set_up, self._name, self._client.id, contents, memory)
         watcher = threading.Thread(target=self._watch, args=[admit], daemon=True)
         watcher.start()

@@ -26,6 +26,7 @@ DECIDES_THE_NUMBERS = (
     "arb.simulation",
     "arb.maths",
     "arb.digests",
+    "arb.opening",
     "arb.contracts.data",
     "arb.contracts.records",
     "arb.contracts.roles",

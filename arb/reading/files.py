@@ -12,6 +12,7 @@ import chardet
 
 from arb.advice import advice
 from arb.errors import InputError
+from arb.opening import content_of
 from arb.reading.options import check_bytes
 from arb.words import quoted
 
@@ -34,7 +35,7 @@ def unpacked(path: Path, member: str | None) -> bytes:
         if path.exists() and not path.is_file():
             raise InputError("it is not a regular file")
         check_bytes(path.stat().st_size)
-        data = path.read_bytes()
+        data = content_of(path)
     except OSError as error:
         raise InputError(error.strerror or str(error)) from None
     try:

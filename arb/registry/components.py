@@ -14,6 +14,7 @@ from arb.contracts.hooks import Factory
 from arb.contracts.kinds import KINDS, Kind, kind_of
 from arb.contracts.traits import Traits
 from arb.errors import InputError, as_path
+from arb.opening import reading
 from arb.registry.loading import Plugin, Role
 from arb.registry.parameters import (
     REQUIRED,
@@ -222,9 +223,9 @@ def _existing(path: Path) -> Path:
     try:
         if path.exists() and not path.is_file():
             raise InputError(f"{path} is not a regular file")
-        with path.open("rb"):
-            if path.stat().st_size > MAX_FILE_BYTES:
-                raise InputError(f"{path} is over the limit of {MAX_FILE_BYTES / 1e9:g} GB")
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise InputError(f"{path} is over the limit of {MAX_FILE_BYTES / 1e9:g} GB")
+        reading(path).close()
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     return path.absolute()

@@ -15,6 +15,7 @@ import pluggy
 
 from arb.contracts.hooks import Hooks
 from arb.errors import ContractError, InputError, as_path, summary, unknown
+from arb.opening import content_of
 from arb.registry.sources import PluginFile
 
 DISTRIBUTION = "arb-bench"
@@ -108,7 +109,7 @@ def prints_to_stderr() -> Iterator[None]:
 
 def _read(path: Path) -> PluginFile:
     try:
-        return PluginFile(str(path), as_path(path).read_bytes())
+        return PluginFile(str(path), content_of(as_path(path)))
     except OSError as error:
         raise InputError(f"cannot read the plugin file {path}: {error.strerror}") from None
 

@@ -13,6 +13,7 @@ from typing import Any
 from arb.contracts.kinds import CUBE, Kind
 from arb.contracts.records import Settings
 from arb.errors import InputError, as_path
+from arb.opening import reading
 from arb.registry.parameters import Parameter, convert_all, parameters_of
 from arb.registry.plugins import Catalogue
 
@@ -80,7 +81,7 @@ def load_suite(given: str | os.PathLike[str], catalogue: Catalogue) -> Suite:
 
 
 def _read(path: Path) -> dict[str, Any]:
-    with path.open("rb") as file:
+    with reading(path) as file:
         data = file.read(_MAX_BYTES + 1)
     if len(data) > _MAX_BYTES:
         raise InputError("the file is over the limit of 1 MB")

@@ -2,19 +2,19 @@
 
 import contextlib
 import errno
-import os
 import sqlite3
-import struct
 import sys
+import tempfile
+import threading
 from collections.abc import Iterator
-from pathlib import Path, PurePath
-from typing import IO, NamedTuple
-from urllib.parse import quote
+from pathlib import Path
+from typing import NamedTuple
 
 from arb.errors import InputError
+from arb.opening import Header, as_uri, header_of, is_unborn
 
 _BUSY_SECONDS = 120
-_HEADER = struct.Struct(">16s44xi4xi")  # SQLite's mark, the user version and the application id
+_CREATING = threading.Lock()  # no thread connects to a file that another has yet to close
 _LOCKING_FAILED = (
     sqlite3.SQLITE_IOERR_LOCK,
     sqlite3.SQLITE_IOERR_RDLOCK,
@@ -38,19 +38,20 @@ class Damaged(Exception):
 
 @contextlib.contextmanager
 def opened_as(
-    kind: Format, path: Path | None, *, create: bool = False
+    kind: Format, path: Path | None, *, create: bool = False, check: bool = True
 ) -> Iterator[sqlite3.Connection]:
-    """A connection to a sound file of this kind, or to memory. Errors in its use become a sentence.
+    """A connection to a file of this kind, or to memory. Errors in its use become a sentence.
 
-    A new file is blank until it is given to `stamp`.
+    A new file is blank until it is given to `stamp`. With `check`, every page must be sound.
     """
     try:
         address = ":memory:" if path is None else _address(kind, path, create)
         # The default rollback journal, unlike WAL, works on network disks and read-only folders.
-        db = sqlite3.connect(address, timeout=_BUSY_SECONDS, isolation_level=None, uri=True)
+        db = sqlite3.connect(address, timeout=0, isolation_level=None, uri=True)
         with contextlib.closing(db):
             if path is not None:
-                _check_structure(db, path)
+                _wait_only_for_real_locks(db, kind, path)
+                _check_file(db, kind, path, check)
             yield db
     except (sqlite3.Error, Damaged) as error:
         raise InputError(_explanation(f"the {kind.noun} {path}", error)) from None
@@ -63,6 +64,17 @@ def transaction(db: sqlite3.Connection, mode: str = "IMMEDIATE") -> Iterator[Non
         yield
 
 
+@contextlib.contextmanager
+def as_damage(cause: str) -> Iterator[None]:
+    """Around sound statements, where a complaint about their SQL, or about text, is the file's."""
+    try:
+        yield
+    except (sqlite3.Error, UnicodeError) as error:
+        if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) != sqlite3.SQLITE_ERROR:
+            raise
+        raise Damaged(cause) from None
+
+
 def version_of(db: sqlite3.Connection) -> int:
     """0 for a blank file."""
     return _pragma(db, "user_version")
@@ -73,68 +85,69 @@ def stamp(db: sqlite3.Connection, kind: Format) -> None:
     db.execute(f"PRAGMA user_version = {kind.version}")
 
 
-def as_uri(path: PurePath) -> str:
-    """SQLite takes no host in an address, so a Windows network path becomes ////host/share."""
-    text = quote(os.fsencode(path.as_posix()), safe="/:")
-    return f"file://{text}" if text.startswith("/") else f"file:///{text}"
-
-
 def _address(kind: Format, path: Path, create: bool) -> str:
     """Where SQLite may open the file, once its header shows that it is ours to touch."""
     name = f"the {kind.noun} {path}"
     try:
-        if create and not path.exists():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.touch()
-        elif path.exists() and not path.is_file():
+        with _CREATING:
+            if create and not path.exists():
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.resolve().touch()
+        if path.exists() and not path.is_file():
             raise InputError(f"{name} is not a regular file")
-        with path.open("rb") as file:
-            header = file.read(_HEADER.size)
-            if not _has_locks(file):
-                raise InputError(_without_locks(name))
+        # A first transaction may end between two of these looks, so the header has a second.
+        if (header := header_of(path)) or not is_unborn(path):
+            _check_header(header or header_of(path), kind, path)
     except FileNotFoundError:
         raise InputError(f"there is no {kind.noun} {path}; {kind.when_absent}") from None
     except OSError as error:
         raise InputError(f"cannot open {name}: {error.strerror}") from None
-    if header:
-        mark, version, application = _HEADER.unpack(header.ljust(_HEADER.size, b"\0"))
-        if mark != b"SQLite format 3\0" or application != int.from_bytes(kind.application_id):
-            raise InputError(
-                f"{path} is not an arb {kind.noun}, and was left untouched; name another"
-            )
-        if version < 1:
-            raise Damaged("it has no format")
-        if version > kind.version:
-            raise InputError(
-                f"{path} has format {version}, and this arb reads up to {kind.version}; upgrade arb"
-            )
     return f"{as_uri(path.absolute())}?mode=rw"
 
 
-def _has_locks(file: IO[bytes]) -> bool:
-    """SQLite takes some disks that lack locks for busy ones, and waits for minutes."""
+def _check_header(header: Header | None, kind: Format, path: Path) -> None:
+    if not header or header.application_id != int.from_bytes(kind.application_id):
+        raise InputError(f"{path} is not an arb {kind.noun}, and was left untouched; name another")
+    if (version := header.user_version) < 1:
+        raise Damaged("it has no format")
+    if version > kind.version:
+        raise InputError(
+            f"{path} has format {version}, and this arb reads up to {kind.version}; upgrade arb"
+        )
+
+
+def _wait_only_for_real_locks(db: sqlite3.Connection, kind: Format, path: Path) -> None:
+    """SQLite takes some disks that lack locks for busy ones, and would wait for minutes."""
+    try:
+        version_of(db)
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode == sqlite3.SQLITE_BUSY and not _has_locks(path.resolve().parent):
+            raise InputError(_without_locks(f"the {kind.noun} {path}")) from None
+    db.execute(f"PRAGMA busy_timeout = {1000 * _BUSY_SECONDS}")
+
+
+def _has_locks(folder: Path) -> bool:
     if sys.platform != "win32":
         import fcntl
 
         try:
-            fcntl.lockf(file, fcntl.LOCK_SH | fcntl.LOCK_NB, 1)  # a byte that SQLite never locks
+            with tempfile.TemporaryFile(dir=folder) as file:
+                fcntl.lockf(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
         except OSError as error:
             return error.errno not in (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP)
     return True
 
 
-def _check_structure(db: sqlite3.Connection, path: Path) -> None:
-    with transaction(db, "DEFERRED"):
-        try:
+def _check_file(db: sqlite3.Connection, kind: Format, path: Path, every_page: bool) -> None:
+    with transaction(db, "DEFERRED"), as_damage("its tables cannot be read"):
+        header = Header(*(_pragma(db, name) for name in Header._fields))
+        if path.stat().st_size:  # another program may have written it while we waited
+            _check_header(header, kind, path)
+        if every_page:
             (verdict,) = db.execute("PRAGMA integrity_check(1)").fetchone()
-        except (sqlite3.Error, UnicodeError) as error:
-            # The statement is sound, so a complaint about its SQL, or about text, is the file's.
-            if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) != sqlite3.SQLITE_ERROR:
-                raise
-            raise Damaged("its tables cannot be read") from None
-        size = _pragma(db, "page_count") * _pragma(db, "page_size")
-        if verdict != "ok" or path.stat().st_size > size:
-            raise Damaged("it fails SQLite's integrity check")
+            size = _pragma(db, "page_count") * _pragma(db, "page_size")
+            if verdict != "ok" or path.stat().st_size > size:
+                raise Damaged("it fails SQLite's integrity check")
 
 
 def _pragma(db: sqlite3.Connection, name: str) -> int:

@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from arb.store.database import Damaged, Format, opened_as, stamp, transaction, version_of
+from arb.store.database import Damaged, Format, as_damage, opened_as, stamp, transaction, version_of
 
 STORE = Format("store", b"arb!", version=2, when_absent="run a benchmark, or name another")
 
@@ -67,7 +67,7 @@ def _bring_up_to_date(db: sqlite3.Connection) -> None:
     if version == 0:
         for table in _FORMAT_1:
             db.execute(f"CREATE TABLE {table}")
-    try:
+    with as_damage("its tables are not those of a store"):
         if version < STORE.version:
             for statement in _ADDED_BY_FORMAT_2:
                 db.execute(statement)
@@ -75,10 +75,6 @@ def _bring_up_to_date(db: sqlite3.Connection) -> None:
             stamp(db, STORE)
         elif _totals(db) != dict(db.execute("SELECT name, total FROM checksums")):
             raise Damaged("it fails its checksums")
-    except (sqlite3.OperationalError, UnicodeError) as error:
-        if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) != sqlite3.SQLITE_ERROR:
-            raise
-        raise Damaged("its tables are not those of a store") from None
 
 
 def _totals(db: sqlite3.Connection) -> dict[str, int]:

@@ -5,6 +5,8 @@ import errno
 import random
 import shutil
 import sqlite3
+import subprocess
+import sys
 from pathlib import Path, PureWindowsPath
 
 import pandas as pd
@@ -13,7 +15,9 @@ import pytest
 import arb
 import arb.store.merge
 import arb.store.schema
-from arb.store import database
+from arb import files
+from arb.digests import digest, file_digest
+from arb.opening import as_uri
 from arb.store.store import Store
 
 STORE = Path("arb-results.sqlite")
@@ -197,12 +201,16 @@ def test_an_error_that_is_not_damage_is_not_called_so(first_format):
         db.execute("SYNTAX OF THE FUTURE")
 
 
-def test_a_disk_without_locks(cli, monkeypatch):
+def test_a_disk_without_locks(cli, first_format, monkeypatch):
+    """To SQLite, such a disk looks as if the file were always locked."""
+
     def no_locks(*arguments):
         raise OSError(errno.ENOLCK, "No locks available")
 
     monkeypatch.setattr(pytest.importorskip("fcntl"), "lockf", no_locks)
-    done = cli(SMALL)
+    with contextlib.closing(sqlite3.connect(STORE)) as db:
+        db.execute("BEGIN EXCLUSIVE")
+        done = cli(SMALL)
     assert done.status == 2 and "without file locks" in done.err and "local disk" in done.err
 
 
@@ -214,8 +222,50 @@ def test_a_store_that_is_moved_while_in_use(cli, monkeypatch):
 
 
 def test_addresses_of_windows_paths_and_of_odd_names(cli):
-    assert database.as_uri(PureWindowsPath(r"\\host\share\a b")) == "file:////host/share/a%20b"
-    assert database.as_uri(PureWindowsPath(r"C:\a")) == "file:///C:/a"
+    assert as_uri(PureWindowsPath(r"\\host\share\a b")) == "file:////host/share/a%20b"
+    assert as_uri(PureWindowsPath(r"C:\a")) == "file:///C:/a"
     # Two leading slashes are the nearest thing here to a network path.
     assert cli(SMALL, "--store", f"/{Path.cwd()}/a?b#c%41.sqlite").status == 0
     assert len(arb.load("a?b#c%41.sqlite").runs) == 2
+
+
+LOCKED = "import sqlite3, sys; sqlite3.connect(sys.argv[1], timeout=0).execute('BEGIN IMMEDIATE')"
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda path: arb.history(path),
+        lambda path: arb.Campaign(path),
+        lambda path: arb.read_table(path),
+        lambda path: arb.problem(f"pool:path={path},label=y"),
+        lambda path: arb.problem("ramp", plugins=[path]),
+        lambda path: arb.bench("random", suite=path, store=None),
+        lambda path: files.write(path, b""),
+        lambda path: files.refuse_to_replace(path, [], ["a digest"]),
+    ],
+)
+def test_no_use_of_a_database_drops_the_lock_that_this_process_has_on_it(sound, use):
+    (path := Path("store.toml")).write_bytes(sound)
+    with contextlib.closing(sqlite3.connect(path)) as db:
+        db.execute("BEGIN IMMEDIATE")
+        with contextlib.suppress(arb.InputError):
+            use(path)
+        assert file_digest(path) == digest(sound)
+        other = subprocess.run([sys.executable, "-S", "-c", LOCKED, path], capture_output=True)
+    assert b"database is locked" in other.stderr
+
+
+@pytest.mark.parametrize("journal", ["WAL", "DELETE"])
+def test_a_foreign_database_that_was_cut_short_is_not_recovered(journal):
+    die = (
+        f"import os, sqlite3; c = sqlite3.connect('{STORE}'); c.executescript('"
+        f"PRAGMA journal_mode = {journal}; CREATE TABLE mine (x); PRAGMA cache_size = 1;"
+        "BEGIN; INSERT INTO mine VALUES (zeroblob(99999))'); os._exit(9)"
+    )
+    subprocess.run([sys.executable, "-S", "-c", die])
+    before = {path: path.read_bytes() for path in Path().glob("arb-results*")}
+    with pytest.raises(arb.InputError, match="not an arb store"):
+        arb.history()
+    assert len(before) > 1
+    assert {path: path.read_bytes() for path in Path().glob("arb-results*")} == before
