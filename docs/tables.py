@@ -15,6 +15,7 @@ import pandas as pd
 import arb
 from arb.api import figures
 from arb.api.bench import prepare
+from arb.cli.plot import frame_from
 from arb.contracts.records import Benchmark
 from arb.render.text import bounded, interval, number
 from arb.store import archive
@@ -170,7 +171,7 @@ def draw_picture() -> None:
         problem=["field:dim=2", "plateau", "random-walk"],
         policy=["smooth-rank", "adaptive-rank", "active-rank", "passive-kernel"],
     )
-    frame = figures.frame_from("10x3.4", "100,1e6", None)
+    frame = frame_from("10x3.4", "100,1e6", None)
     figure = figures.figure(archived("standard"), "curves", choices, frame)
     figure.savefig(DOCS / "standard.png", dpi=110)
 

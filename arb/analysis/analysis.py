@@ -83,7 +83,7 @@ class Analysis:
         goal, metrics = self.manifest.goal, self.manifest.metrics
         if name in GOALS and all(name not in (one.name, one.spec) for one in metrics):
             raise InputError(
-                f"these results on {self.manifest.kind.place} have no {name}; use {goal.metric}"
+                f"in these results, {self.manifest.kind.place} has no {name}; use {goal.metric}"
             )
         return _named("metric", name or goal.metric, metrics)
 

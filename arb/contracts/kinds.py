@@ -39,12 +39,12 @@ class Kind:
     task_example: str
     mend: Mapping[str, str]  # by role, what to use instead of something that does not serve it
 
-    def check(self, traits: "Traits", name: str) -> None:
-        """Refuse a policy, problem or metric that is for another kind."""
+    def check(self, traits: "Traits", name: str, problem: str = "the table") -> None:
+        """Refuse a policy, problem or metric that is for another kind than `problem` is."""
         if self not in traits.kinds:
             fault = {
-                "policy": f"does not choose {self.chooses}, but chooses {traits.kind.chooses}",
-                "problem": f"is {traits.kind.noun}, and another is {self.noun}",
+                "policy": f"chooses {traits.kind.chooses}, but {problem} is {self.noun}",
+                "problem": f"is {traits.kind.noun} and {problem} is {self.noun}",
                 "metric": f"has no meaning on {self.place}",
             }[traits.role]
             mend = self.mend.get(traits.role, "a benchmark takes one kind, so run them apart")
@@ -95,7 +95,7 @@ POOL = Kind(
     chooses="rows of a pool",
     task_example="features=array",
     mend={
-        "policy": "use a pool policy, such as pool-rank",
+        "policy": "give a pool policy, such as pool-rank",
         "metric": "eta is unknown there, so use auc, tpr or average-precision, "
         "or set supports_pools on your own",
     },

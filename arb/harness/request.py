@@ -40,7 +40,7 @@ def make_request(
     policies = resolve("policy", as_list(policy_specs), found)
     named = list(dict.fromkeys(policy.name for policy in policies))
     for component in problems + policies:
-        kind.check(component.traits, component.name)
+        kind.check(component.traits, component.name, problems[0].name)
     settings = suite.settings({key: options[key] for key in SETTINGS if key in options}, kind)
 
     if options.get("baselines"):
@@ -54,7 +54,7 @@ def make_request(
     else:
         metrics += resolve("metric", suite.metrics, for_suite, suite.folder)
     for component in policies + metrics:
-        kind.check(component.traits, component.name)
+        kind.check(component.traits, component.name, problems[0].name)
 
     notes = _notes_on_settings(kind, settings, options)
     if settings.regime == "confidence":

@@ -75,7 +75,7 @@ def _nearest(name: str, header: Sequence[str]) -> str:
     if not close:
         return f"it has {quoted(header, most=10)}"
     if in_spec(close[0]) != close[0]:
-        return f"did you mean {close[0]!r}? Write it in double quotes: {in_spec(close[0])}"
+        return f"did you mean {close[0]!r}? Write it in quotes: {in_spec(close[0])}"
     return f"did you mean {close[0]!r}?"
 
 

@@ -232,7 +232,7 @@ def test_a_typo_is_never_a_negative(start, add_text, labels_of):
     refused(campaign, add_text, "id,y\n1,yes\n2,yes\n", "'yes' at row 2")
     with pytest.warns(UserWarning, match="negative label is 'good'|not been asked"):
         add_text(campaign, "id,y\n1,Bad\n2,good\n")
-    refused(campaign, add_text, "id,y\n3,fair\n", "'fair' at row 2 .* --negative")
+    refused(campaign, add_text, "id,y\n3,fair\n", "'fair' at row 2 .* negative=")
     add_text(campaign, "id,y\n3,fair\n", negative="fair")
     add_text(campaign, "id,y\n4,FAIR\n")
     assert campaign.export(log=True)["meaning"].tolist() == ["positive", *["negative"] * 3]
@@ -264,7 +264,7 @@ def test_the_ways_to_write_a_label(start, rows, known, options, returned, meanin
     ("known", "options", "complaint"),
     [
         (["bad", "bad", "good", "bda"], {"positive": "bad"}, "'bda' at row 4"),
-        (["good", "good", "bad"], {}, "'bad' at row 3.*--positive"),
+        (["good", "good", "bad"], {}, "'bad' at row 3.*positive="),
     ],
 )
 def test_doubtful_labels_in_the_source_are_refused(start, rows, known, options, complaint):

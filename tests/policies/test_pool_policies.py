@@ -121,4 +121,4 @@ def test_odd_pools(features):
 )
 def test_bad_labels_are_refused(rows, labels):
     with pytest.raises(arb.InputError):
-        build("pool-random").tell(rows, labels)
+        arb.policy("pool-random", arb.PoolTask(features=X)).tell(rows, labels)

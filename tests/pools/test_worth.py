@@ -103,7 +103,7 @@ def test_copies_are_no_evidence_and_another_model_is_named(loans, linear):
         ("--label z", "no column 'z'"),
         ("--label y --runs 3", "at least 5 runs"),
         ("--label y --cost -1", "cost must be a number, above 0"),
-        ("--label y --policy smooth-rank", "does not choose rows"),
+        ("--label y --policy smooth-rank", "but the table is a pool of rows"),
     ],
 )
 def test_bad_input(cli, loans, flags, cause):

@@ -38,7 +38,7 @@ def test_labels(column, cells, options, labels):
 @pytest.mark.parametrize(
     ("cells", "options", "cause"),
     [
-        ("-1|0|1|1|0", {}, "'-1' is at row 2.*positive=VALUE"),
+        ("-1|0|1|1|0", {}, "'-1' at row 2.*positive=VALUE"),
         ("m|f", {}, "positive=VALUE"),
         ("good|bad", {"positive": "bda"}, "never 'bda'"),
         ("a|b|c", {"positive": "a+d"}, "never 'd'"),
