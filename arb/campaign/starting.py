@@ -26,7 +26,7 @@ from arb.reading.labels import Reading, read_labels
 from arb.reading.names import Wanted, as_texts, folded, holds, pick
 from arb.reading.options import SEVERAL, Classes, TableOptions
 from arb.reading.sources import Source, naming, read_cells
-from arb.reading.values import as_text
+from arb.reading.values import as_text, holds_lists
 from arb.reading.vocabulary import NEGATIVE, POSITIVE, UNANSWERED
 from arb.registry.components import Component
 from arb.simulation.building import build_policy
@@ -141,6 +141,8 @@ def _read(
     features = frame.columns[pick(cells.header, label if has_label else None, options)]
     values = {name: parser.parse(frame[name]) for name in features if name != ids.name}
     others = {name: frame[name] for name in frame.columns if name not in (ids.name, labels.name)}
+    for name in [name for name, column in others.items() if holds_lists(column)]:
+        parser.notes.append(f"{others.pop(name).name!r} holds lists, so batches will not show it")
     reading = read_labels(labels, parser, negative=negative, is_partial=True)
     for doubt in reading.doubts:  # it would count as negative in every later batch too
         mend = advice(", or list the words for negative with {}", negative=SEVERAL)

@@ -1,17 +1,18 @@
 """A table's cells before they are given a meaning, less the rows that are not data."""
 
 import functools
+import itertools
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
 from arb.maths.arrays import Array
-from arb.reading.layout import ABOVE_LEFT_OUT, TOP_ROWS, Layout, Row
+from arb.reading.layout import ABOVE_LEFT_OUT, TOP_ROWS, Layout, Row, are_footnotes, is_remark
 from arb.reading.names import folded, made_unique, place_of
 from arb.reading.numerals import marks_shown
 from arb.reading.options import Mark
@@ -20,6 +21,7 @@ from arb.reading.values import TEXT
 ROW_NAMES = "row name"
 LONE_CELL = "for holding a single cell, like a footnote"
 
+_ROWS_COMPARED = 50  # with what may be a footnote below them
 _TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|totale?|totaal):?")
 
 
@@ -35,7 +37,8 @@ class Cells:
     notes: list[str] = field(default_factory=list)
     dropped: dict[str, list[int]] = field(default_factory=dict)  # why, and which rows
     places: list[int] = field(default_factory=list)  # in the file, which may have blank columns
-    categories: set[str] = field(default_factory=set)  # columns that the file declares as such
+    # Columns whose kind the file states. In these, only an empty cell is a gap.
+    declared: dict[Hashable, Literal["categories", "text"]] = field(default_factory=dict)
     separator: str | None = None
     set_aside: list[Row] = field(default_factory=list)  # taken for a title, units or totals
 
@@ -68,17 +71,27 @@ class Cells:
         return [f"{start}: " + ", ".join(f"{count:,} {cause}" for cause, count in causes.items())]
 
     @functools.cached_property
-    def decimal(self) -> Mark | None:
-        """The decimal mark, if the numbers near the top show one and only one."""
+    def marks(self) -> set[Mark]:
+        """The decimal marks that the numbers near the top show."""
         top = self.frame.head(TOP_ROWS).to_numpy(object).ravel()
-        marks = marks_shown({cell for cell in top if isinstance(cell, str)})
-        return marks.pop() if len(marks) == 1 else None
+        return marks_shown({cell for cell in top if isinstance(cell, str)})
 
 
 def from_frame(frame: pd.DataFrame) -> Cells:
     header = [str(name).strip() for name in frame.columns]
     rows = pd.RangeIndex(1, len(frame) + 1, name="row")
-    return Cells(frame.set_axis(made_unique(header), axis=1).set_axis(rows), header)
+    frame = frame.set_axis(made_unique(header), axis=1).set_axis(rows)
+    for name in frame.columns[frame.dtypes == np.dtype(object)]:
+        if pd.api.types.infer_dtype(frame[name]) == "bytes":
+            frame[name] = _legible(frame[name])
+    return Cells(frame, header)
+
+
+def _legible(column: pd.Series) -> pd.Series:
+    """Bytes as text if all of them are text, and else in hexadecimal, as ids are shown."""
+    text = column.map(lambda cell: cell.decode(errors="replace"), na_action="ignore").astype(TEXT)
+    is_binary = text.str.contains("[\x00-\x08\x0e-\x1f\ufffd]").any()
+    return column.map(bytes.hex, na_action="ignore").astype(TEXT) if is_binary else text
 
 
 def from_columns(columns: Sequence[Any], numbers: Array, layout: Layout) -> Cells:
@@ -94,7 +107,7 @@ def from_columns(columns: Sequence[Any], numbers: Array, layout: Layout) -> Cell
     kept = ~_rows_equal_to(columns, [""] * len(columns), len(numbers))
     if layout.header:  # files that were joined repeat it
         kept &= ~_rows_equal_to(columns, header, len(numbers))
-    dropped = {"as the columns' units": [row.number for row in layout.units]}
+    dropped = {layout.units_reason: [row.number for row in layout.units]}
     set_aside = [
         Row(number, [cells[place] if place < len(cells) else "" for place in places])
         for number, cells in [*layout.above, *layout.units]
@@ -127,9 +140,14 @@ def _rows_equal_to(columns: Sequence[Any], cells: list[str], count: int) -> Arra
 
 def _foot(columns: Sequence[Any], positions: Array) -> dict[str, list[int]]:
     """The footnotes at the end of a table, and a row of totals just above them."""
+
+    def cells_at(position: int) -> list[str]:
+        return [column[position].as_py() for column in columns]
+
     footnotes, totals = [], []
-    for position in positions[::-1][:TOP_ROWS].tolist():
-        first, *others = (column[position].as_py() for column in columns)
+    upwards = positions[::-1][:TOP_ROWS].tolist()
+    for position in upwards:
+        first, *others = cells_at(position)
         if any(_TOTAL.fullmatch(folded(cell)) for cell in [first, *others[:1]]):
             totals.append(position)
         # A spreadsheet pads a footnote with empty cells. With two columns, that is just a gap.
@@ -137,4 +155,8 @@ def _foot(columns: Sequence[Any], positions: Array) -> dict[str, list[int]]:
             footnotes.append(position)
             continue
         break
+    if footnotes and not totals:
+        lines = [columns[0][position].as_py() for position in footnotes]
+        if not are_footnotes(lines, map(cells_at, upwards[len(footnotes) :][:_ROWS_COMPARED])):
+            footnotes = list(itertools.takewhile(lambda at: is_remark(cells_at(at)[0]), footnotes))
     return {"as totals": totals, LONE_CELL: footnotes}

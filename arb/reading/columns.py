@@ -1,9 +1,10 @@
 """What a column holds: numbers, dates, categories or text."""
 
 import contextlib
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,8 +16,8 @@ from arb.maths.arrays import Array
 from arb.reading.cells import ROW_NAMES, Cells
 from arb.reading.dates import Dates
 from arb.reading.names import as_texts, in_spec
-from arb.reading.numerals import Numerals, plain_numbers
-from arb.reading.options import Mark, TableOptions
+from arb.reading.numerals import CURRENCY, Numerals, plain_numbers
+from arb.reading.options import Mark, TableOptions, date_conventions
 from arb.reading.values import GAPS, NUMBER_GAPS, Values
 
 _EXACT_WHOLE = 2**53  # a float holds every whole number below this
@@ -24,6 +25,9 @@ _FEW_CATEGORIES = 20  # so many distinct words are categories, however short the
 _STRAY_SHARE = 0.05  # words in up to this share of the cells are slips, not a second kind of value
 _NUMBERS_PER_STRAY = 10  # so is a word such as "unknown" in any share, beside this many numbers
 _SAMPLE = 100  # cells, which show whether a column's values repeat
+_TICKS = r"(?:0|[1-9]\d?)(?:, ?[1-9]\d?)*"  # the numbers of the boxes that were ticked
+_WORD = r"^[A-Za-z]|^[ -/:-~]*$"  # it starts with a letter, or has no digit of any script
+_MAY_START_A_VALUE = rf"(?i)^(?:{CURRENCY}|(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)\S* \d)"
 _ANSWERS = {"true", "false", "yes", "no"}
 
 
@@ -34,6 +38,7 @@ class ColumnParser:
     cells: Cells
     options: TableOptions
     notes: list[str] = field(default_factory=list)
+    refuses_strays: bool = False  # or else a stray word among numbers or dates becomes a gap
 
     @cached_property
     def missing(self) -> tuple[str, ...]:
@@ -51,10 +56,11 @@ class ColumnParser:
             column = column.dt.tz_convert(None)
         if isinstance(column.dtype, np.dtypes.DateTime64DType) and not self.missing:
             return column
-        if _holds_numbers(column):
+        if _holds_numbers(column) and not np.isinf(column).any():
             return self.numbers(column)
-        if column.name in self.cells.categories or isinstance(column.dtype, pd.CategoricalDtype):
-            return self.categories(column)
+        declared = self.cells.declared.get(column.name)
+        if declared or isinstance(column.dtype, pd.CategoricalDtype):
+            return self._words(Values.of(column), always_categories=declared != "text")
 
         is_text = isinstance(column.dtype, pd.StringDtype) and column.name != ROW_NAMES
         repeats = is_text and column.head(_SAMPLE).nunique() < _FEW_CATEGORIES
@@ -65,16 +71,14 @@ class ColumnParser:
         if repeats and (found := self._plain(values.written)) is not None and _holds_numbers(found):
             return values.by_row(found.to_numpy())
         gaps = values.gaps(self.missing, NUMBER_GAPS)
-        if not gaps.all() and not values.text[~gaps].str.contains(r"\d|[^ -~]").any():
-            return self._words(values)  # without a digit, there is no number and no date
-        numerals = Numerals.of(values, gaps)
-        if self._mostly(values, numerals.found, gaps, "number"):
-            numbers = self._settled(numerals, scale_matters=False)
-            return self._numbers_or_codes(values.text_by_row(values.written), numbers[values.codes])
-        dates = Dates.of(values, gaps)
-        if self._mostly(values, dates.found, gaps, "date"):
-            return values.by_row(dates.settle(self.options.get("dates")))
-        return self._words(values)
+        is_word = values.text.str.contains(_WORD) & ~values.text.str.contains(_MAY_START_A_VALUE)
+        if values.counts[is_word & ~gaps].sum() > values.counts[~gaps].sum() / 2:
+            return self._words(values)  # which saves trying each as a number and a date
+        if self._are_ticks(values, gaps):
+            return self._words(values, always_categories=True)
+        if (found := self._as_numbers(values, gaps)) is not None:
+            return found
+        return self._words(values) if (found := self._as_dates(values, gaps)) is None else found
 
     def numbers(self, column: pd.Series, scale_matters: bool = False) -> pd.Series:
         """A column that must hold numbers."""
@@ -97,7 +101,7 @@ class ColumnParser:
 
     def gaps(self, values: Values) -> Array:
         """Which values of a column of words are gaps. ``missing=-9`` covers -9.0 too."""
-        gaps = values.gaps(self.missing)
+        gaps = values.gaps(self.missing, {""} if values.name in self.cells.declared else GAPS)
         if self.missing:
             numbers = pd.to_numeric(values.text.astype(object), errors="coerce").to_numpy(float)
             gaps |= np.isnan(self._without_codes(numbers)) & ~np.isnan(numbers)
@@ -114,6 +118,42 @@ class ColumnParser:
         if nones.any() and Numerals.of(values, gaps).found.any():
             gaps |= nones
         return np.asarray(gaps[values.codes])
+
+    def _are_ticks(self, values: Values, gaps: Array) -> bool:
+        """Whether values such as 1,2 are lists, since a comma cannot be their decimal mark."""
+        text, given = values.text[~gaps], self.options.get("decimal")
+        if given == "comma" or not text.str.contains(",", regex=False).any():
+            return False
+        if not text.str.fullmatch(_TICKS).all():
+            return False
+        has_points = given or ("point" in self.cells.marks and self.cells.separator != ";")
+        if not (has_points or text.str.contains(",.*,").any()):
+            return False
+        example = values.at(values.first(values.text.str.contains(",").to_numpy(bool)))
+        self.notes.append(f"{values.name!r} was read as categories, since {example} is a list")
+        return True
+
+    def _as_numbers(self, values: Values, gaps: Array) -> pd.Series | None:
+        numerals = Numerals.of(values, gaps)
+        if (strays := self._strays(values, numerals.readings, gaps, "number")) is None:
+            return None
+        numerals = Numerals.of(values, gaps | strays) if strays.any() else numerals
+        numbers = self._settled(numerals, scale_matters=False)
+        column = self._numbers_or_codes(values.text_by_row(values.written), numbers[values.codes])
+        if strays.any() and not _holds_numbers(column):
+            return self._words(values)  # among codes such as 007, a word is one more code
+        self._report(values, strays, "number")
+        return column
+
+    def _as_dates(self, values: Values, gaps: Array) -> pd.Series | None:
+        order, first_year = date_conventions(self.options.get("dates"))
+        dates = Dates.of(values, gaps, first_year)
+        if (strays := self._strays(values, dates.readings, gaps, "date")) is None:
+            return None
+        self._report(values, strays, "date")
+        dates = Dates.of(values, gaps | strays, first_year) if strays.any() else dates
+        self.notes += [] if first_year else dates.century_note()
+        return values.by_row(dates.settle(order))
 
     def _plain(self, text: pd.Series) -> pd.Series | None:
         """The column, if it holds numbers that are written as a program writes them."""
@@ -143,7 +183,9 @@ class ColumnParser:
             # Where commas part the cells, a point in a number is a decimal point.
             has_commas = numerals.values.written.str.contains(",", regex=False).any()
             is_english = self.cells.separator == "," and not has_commas
-            return self.cells.decimal or ("point" if is_english else None)
+            if len(self.cells.marks) == 1:
+                return next(iter(self.cells.marks))
+            return "point" if is_english else None
 
         numbers = numerals.settle(self.options.get("decimal"), usual, self.notes, scale_matters)
         return self._without_codes(numbers)
@@ -154,25 +196,41 @@ class ColumnParser:
                 numbers = np.where(numbers == float(code), np.nan, numbers)
         return numbers
 
-    def _mostly(self, values: Values, found: Array, gaps: Array, kind: str) -> bool:
-        """Whether all values but the gaps are of this kind. A few that are not are refused."""
-        words = ~found & ~gaps
+    def _strays(
+        self, values: Values, readings: Mapping[Any, Array], gaps: Array, kind: str
+    ) -> Array | None:
+        """The few values that are not of this kind, or None if the column is of another."""
+        one, other = (~np.isnan(reading) for reading in readings.values())
+        found, words = one | other, ~(one | other | gaps)
         fitting, others = values.counts[found].sum(), values.counts[words].sum()
-        if not others:
-            return bool(fitting) or not values.among(NUMBER_GAPS - GAPS).any()
-        if fitting <= others:
-            return False
+        if not others and not fitting and values.among(NUMBER_GAPS - GAPS).any():
+            return None
+        if others and fitting <= others:
+            return None
         are_few = others <= max(1, _STRAY_SHARE * (fitting + others))
-        if are_few or words.sum() * _NUMBERS_PER_STRAY <= found.sum():
-            other = advice(
-                " (or, except in the problem table, {})", categories=in_spec(values.name)
+        if not (are_few or words.sum() * _NUMBERS_PER_STRAY <= found.sum()):
+            self.notes.append(
+                f"{values.name!r} was not read as {kind}s, since {others:,} of its cells are not, "
+                f"such as {values.at(values.first(words))}"
             )
-            raise InputError(str(_stray(values, words, kind)) + other)
+            return None
+        # So is a 1,5 among many such as 2.5, or a 01/31 among many such as 31/01.
+        for odd, usual in ((one & ~other, other & ~one), (other & ~one, one & ~other)):
+            if values.counts[odd].sum() <= _STRAY_SHARE * values.counts[usual].sum():
+                words |= odd
+        return np.asarray(words)
+
+    def _report(self, values: Values, strays: Array, kind: str) -> None:
+        if not strays.any():
+            return
+        if self.refuses_strays:
+            raise _stray(values, strays, kind)
+        more = values.counts[strays].sum() - 1
         self.notes.append(
-            f"{values.name!r} was not read as {kind}s, since {others:,} of its cells are not, "
-            f"such as {values.at(values.first(words))}"
+            f"{values.name!r} has {values.at(values.first(strays))}, which is not a {kind} like "
+            + (f"the rest; it and {more:,} more count as gaps" if more else "the rest; it is a gap")
+            + advice(", unless you give {}", categories=in_spec(values.name))
         )
-        return False
 
     def _words(self, values: Values, always_categories: bool = False) -> pd.Series:
         text = values.text.mask(self.gaps(values))
@@ -185,6 +243,11 @@ class ColumnParser:
         filled = values.counts[codes >= 0].sum()
         if not always_categories and len(words) > max(_FEW_CATEGORIES, filled / 2):
             return values.text_by_row(text)
+        if has_two_cases and len(twins := words[words.str.lower().duplicated(keep=False)]):
+            one, other = twins[twins.str.lower() == twins[0].lower()][:2]
+            self.notes.append(
+                f"{values.name!r} has both {one[:40]!r} and {other[:40]!r}, as two categories"
+            )
         categories = pd.Categorical.from_codes(codes[values.codes], pd.Index(words.tolist()))
         return pd.Series(categories, values.rows, name=values.name)
 

@@ -51,13 +51,16 @@ def read_delimited(data: bytes, wanted: Wanted, header: bool | None) -> Cells:
         start = len("".join(lines[: first - 1]).encode())
         body = Body(data, start, first, separator, width, layout)
         check_shape(body.lines, wanted.count(width))
-        columns, lone = body.parse()
+        columns, odd = body.parse()
 
     for array in columns.arrays[len(layout.names()) :]:
         if (position := pc.index(pc.not_equal(array, ""), True).as_py()) >= 0:
             raise wrong_width(columns.numbers[position], width, len(layout.names()))
     cells = from_columns(*columns, layout)
-    cells.dropped[LONE_CELL] += lone
+    cells.dropped[LONE_CELL] += [row.number for row in odd.lone]
+    if odd.short:
+        more = f" and {len(odd.short) - 1:,} more" if odd.short[1:] else ""
+        cells.notes.append(f"row {odd.short[0]}{more}: too few cells, so the last count as empty")
     cells.separator = separator
     return cells
 

@@ -18,8 +18,18 @@ from arb.words import quoted
 
 _GZIP, _ZIP, _OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _OTHER_ARCHIVES = (b"BZh91AY", b"\xfd7zXZ", b"7z\xbc\xaf", b"Rar!\x1a", b"\x28\xb5\x2f\xfd")
+_OTHER_FORMATS = {
+    "an SPSS file": (b"$FL2", b"$FL3"),
+    "a Stata file": (b"<stata_dta>", b"r\x02\x01\x00", b"s\x02\x01\x00"),
+    "a SAS file": (bytes(12) + b"\xc2\xea\x81\x60", b"HEADER RECORD*******LIB"),
+    "an R file": (b"RDX2\n", b"RDX3\n", b"X\n\x00\x00\x00"),
+    "a Feather file": (b"ARROW1\x00",),
+    "an HDF5 file": (b"\x89HDF",),
+    "an SQLite database": (b"SQLite format 3\x00",),
+    "a PDF": (b"%PDF-",),
+}
 _BEST_GZIP_RATIO = 1100  # deflate cannot pack more than about 1,032 bytes into one
-_CHUNK_BYTES = 2**24
+_CHUNK_BYTES = 2**25
 _DAMAGE = (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError)
 
 # Left to choose among all encodings, the detector takes Western text for Czech or Japanese.
@@ -58,6 +68,9 @@ def is_spreadsheet(data: bytes) -> bool:
 
 def decoded(data: bytes, encoding: str | None) -> tuple[str, str]:
     """The text, and the name of its encoding."""
+    for kind, starts in _OTHER_FORMATS.items():
+        if data.startswith(starts):
+            raise InputError(f"it is {kind}, which arb does not read; export the table as CSV")
     # The only accent may be in the last row, so all the bytes are looked at.
     detect = partial(chardet.detect, max_bytes=sys.maxsize, include_encodings=_ENCODINGS)
     name = encoding or detect(data)["encoding"]
@@ -86,12 +99,14 @@ def _unpack(data: bytes, member: str | None) -> bytes:
     stated = int.from_bytes(data[-4:], "little")
     if stated < _BEST_GZIP_RATIO * len(data):
         check_bytes(stated)
-    content = io.BytesIO()
     with gzip.open(file) as stream:
-        while chunk := stream.read(_CHUNK_BYTES):
-            check_bytes(content.tell() + len(chunk))
-            content.write(chunk)
-    return content.getvalue()
+        check_bytes(len(start := stream.read(_CHUNK_BYTES)))
+        while stream.read(_CHUNK_BYTES):  # a large file is measured before it is kept
+            check_bytes(stream.tell())
+        if (size := stream.tell()) == len(start):
+            return start
+        stream.seek(0)
+        return stream.read(size)
 
 
 def _member(archive: zipfile.ZipFile, name: str | None) -> zipfile.ZipInfo:

@@ -4,7 +4,7 @@ import functools
 import itertools
 import re
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -18,6 +18,10 @@ TOP_ROWS = 200  # lines in which the header is looked for
 ABOVE_LEFT_OUT = "the rows above it were left out"
 
 _RUN = 3  # rows in a row that look like data, which lines of a title seldom do
+_FOOTNOTES, _FOOTNOTES_UNDER_PHRASES = 20, 5  # lines at most
+_REMARK = re.compile(r"#|[*†‡©]|(data )?(source|note|quelle)s?:", re.I)
+_IMPORT_ID = re.compile(r"\{\W*ImportId\W")
+_RESPONSES = {"Response", "Open-Ended Response"}
 _YEARS = range(1900, 2101)
 _UNIT = re.compile(r"[(\[].*|.*[%/°$€£].*|[a-z]?[gms]|years?|days?|eur|usd|text|number", re.I)
 _DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}([ T]\d\d?:[\d:.+Z-]+)?")
@@ -44,6 +48,20 @@ def _is_comment(cells: Sequence[str]) -> bool:
 
 def _filled(cells: Sequence[str]) -> int:
     return sum(map(bool, cells))
+
+
+def is_remark(cell: str) -> bool:
+    """Whether a cell starts as footnotes and comments do."""
+    return bool(_REMARK.match(cell))
+
+
+def are_footnotes(lines: Sequence[str], rows: Iterable[Sequence[str]]) -> bool:
+    """Whether lines of a single cell are too few, and too unlike these rows, to be rows too."""
+    rows = list(rows)
+    phrases = [cells for cells in rows if " " in cells[0]]
+    most = _FOOTNOTES_UNDER_PHRASES if len(phrases) > len(rows) / 2 else _FOOTNOTES
+    alike = sum(_filled(cells) <= 2 for cells in phrases)
+    return len(lines) <= most and alike < min(len(lines), len(rows))
 
 
 @dataclass(frozen=True)
@@ -85,6 +103,13 @@ class Pattern:
     def fits(self, cells: Sequence[str]) -> bool:
         return self.is_full(cells) and self.allows(cells)
 
+    def may_start_with(self, cells: Sequence[str]) -> bool:
+        """Whether a short row lacks only its end. Had it lost another cell, some would be amiss."""
+        values, words = self.under_numbers(cells)
+        last, ends_in_number = len(cells) - 1, self.width - 1 in self.numeric
+        has_moved = ends_in_number and is_value(cells[last]) and last not in self.numeric
+        return not has_moved and (len(values) > len(words) or not words)
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -92,8 +117,9 @@ class Layout:
     body: list[Row]  # those of the top rows that lie below the header
     pattern: Pattern
     above: list[Row] = field(default_factory=list)  # the header
-    units: list[Row] = field(default_factory=list)  # one row at most
+    units: list[Row] = field(default_factory=list)  # and the like, between header and body
     notes: list[str] = field(default_factory=list)
+    units_reason: str = "as the columns' units"
 
     def names(self) -> list[str]:
         return self.header or [str(place + 1) for place in range(self.pattern.width)]
@@ -108,6 +134,9 @@ def find_layout(top: Sequence[Row], names: Sequence[str], header: bool | None) -
     """`top` has stripped cells and no blank rows. `names` are the columns that the user named."""
     if not top:
         raise InputError("it is empty")
+    if header is not False and (survey := _survey_layout(top, names)):
+        return survey
+    top = _padded(top)
     pattern = Pattern.of(top)
     fits = [pattern.fits(row.cells) for row in top]
     allowed = [pattern.allows(row.cells) for row in top]
@@ -128,6 +157,34 @@ def find_layout(top: Sequence[Row], names: Sequence[str], header: bool | None) -
     pattern = Pattern.of(body) if body else pattern
     units = [body.pop(0)] if _starts_with_units(body, pattern) else []
     return Layout(top[place].cells, body, pattern, list(top[:place]), units, notes)
+
+
+def _survey_layout(top: Sequence[Row], names: Sequence[str]) -> Layout | None:
+    """Under the names, Qualtrics writes the questions and its ids, and SurveyMonkey "Response"."""
+    first, *below = (row.cells for row in top)
+    if not below or (not holds(first, names) and holds(below[0], names)):
+        return None
+    count = next((i for i, cells in enumerate(below[:2], 1) if _IMPORT_ID.match(cells[0])), 0)
+    if not count and _filled(first) > 1 and below[0][0] in {"", *_RESPONSES}:
+        places = {place for place, cell in enumerate(below[0]) if cell in _RESPONSES}
+        is_named = all(any(first[place : place + 1]) for place in places)
+        count = int(bool(places) and is_named and not places & _recurring(top[1:]))
+    if not count:
+        return None
+    body, units = list(top[count + 1 :]), list(top[1 : count + 1])
+    reason = "as the rest of a survey's header"
+    return Layout(first, body, Pattern.of(body or top), units=units, units_reason=reason)
+
+
+def _padded(top: Sequence[Row]) -> Sequence[Row]:
+    """Rows that lack their empty last cells would set the width, if they were the commonest."""
+    names, width = top[0].cells, len(top[0].cells)
+    widths = [len(row.cells) for row in top[1:]]
+    if not all(map(_is_word, names)) or _is_comment(names) or max(widths, default=0) != width:
+        return top
+    if statistics.mode(widths[len(widths) // 2 :]) == width:
+        return top
+    return [Row(number, cells + [""] * (width - len(cells))) for number, cells in top]
 
 
 def _first_with_values(rows: Sequence[Row], pattern: Pattern) -> int:

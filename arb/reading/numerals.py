@@ -26,8 +26,8 @@ def _pattern(decimal: str, thousands: str) -> str:
 
 _PATTERNS: dict[Mark, str] = {"point": _pattern(".", ","), "comma": _pattern(",", ".")}
 _COMPILED = {mark: re.compile(pattern) for mark, pattern in _PATTERNS.items()}
-_CURRENCY = r"US\$|R\$|[$€£¥₹]|USD|EUR|GBP|CHF"
-_UNIT = f"{_CURRENCY}|%"
+CURRENCY = r"US\$|R\$|[$€£¥₹]|USD|EUR|GBP|CHF"
+_UNIT = f"{CURRENCY}|%"
 _EITHER_MARK = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
 _COMMON_GAPS = ["", "NA", "NaN", "nan", "null", "NULL", "?", "N/A"]
 _SAMPLE = 100  # cells

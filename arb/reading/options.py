@@ -6,7 +6,7 @@ The classes below are the keywords of the library and, with their help, the flag
 import re
 from collections.abc import Iterable, Mapping
 from numbers import Real
-from typing import Annotated, Any, Literal, TypeAlias, TypedDict, get_args
+from typing import Annotated, Any, Literal, TypeAlias, TypedDict, cast, get_args
 
 from arb.advice import advice
 from arb.errors import InputError, unknown
@@ -42,13 +42,18 @@ class TableOptions(FileOptions, total=False):
     ignore: Annotated[Names, SEVERAL, "Columns not to learn from."]
     categories: Annotated[Names, SEVERAL, "Columns whose numbers are only codes."]
     header: Annotated[bool | None, "", "Whether it has a row of names."]
-    dates: Annotated[DateOrder | None, "day-first|month-first", "Their order, if in doubt."]
+    dates: Annotated[
+        str | None,
+        "day-first|month-first",
+        "Their order, if in doubt; with +from-1930, the century.",
+    ]
 
 
 def check_options(options: Mapping[str, Any], known: type = TableOptions) -> None:
     for name in options.keys() - known.__annotations__.keys():
         raise InputError(unknown("option", name, known.__annotations__))
-    choices = {"header": (True, False), "decimal": get_args(Mark), "dates": get_args(DateOrder)}
+    choices = {"header": (True, False), "decimal": get_args(Mark)}
+    date_conventions(options.get("dates"))
     for name, allowed in choices.items():
         if (value := options.get(name)) not in (None, *allowed):
             raise InputError(f"{name} must be {' or '.join(map(str, allowed))}, not {value!r}")
@@ -58,6 +63,17 @@ def check_options(options: Mapping[str, Any], known: type = TableOptions) -> Non
         raise InputError(
             advice("give {} for classes or {} for numbers, not both", positive="", threshold="")
         )
+
+
+def date_conventions(dates: object) -> tuple[DateOrder | None, int | None]:
+    """The order of day and month, and the first year that two digits may stand for."""
+    parts = re.fullmatch(r"(day-first|month-first)?(?:(?(1)\+)from-([12]\d{3}))?", str(dates or ""))
+    if not parts:
+        raise InputError(
+            "dates must be day-first or month-first, a first year such as from-1930, "
+            f"or both as in day-first+from-1930; not {dates!r:.40}"
+        )
+    return cast(DateOrder | None, parts[1]), int(parts[2]) if parts[2] else None
 
 
 def split_at_plus(text: str) -> list[str]:

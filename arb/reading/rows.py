@@ -5,7 +5,7 @@ import csv
 import io
 import itertools
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -16,7 +16,7 @@ import pyarrow.csv
 
 from arb.errors import InputError
 from arb.maths.arrays import Array
-from arb.reading.layout import Layout, Row, is_value
+from arb.reading.layout import Layout, Row, are_footnotes, is_remark, is_value
 from arb.reading.options import MAX_BYTES
 
 _BLOCK_BYTES, _BATCH_CELLS = 2**22, 2**19  # parsed at a time
@@ -26,6 +26,14 @@ _MOST_ODD_ROWS = 1000  # with more lines of another width, Arrow's parser saves 
 class TextColumns(NamedTuple):
     arrays: list[Any]  # of Arrow's, with stripped text
     numbers: Array  # of the rows, in the file
+
+
+@dataclass
+class OddRows:
+    """The lines with fewer cells than the table has columns."""
+
+    lone: list[Row] = field(default_factory=list)  # left out, for having a single cell
+    short: list[int] = field(default_factory=list)  # kept, and filled up with gaps
 
 
 @dataclass(frozen=True)
@@ -47,15 +55,21 @@ class Body:
             ends += data.count(b"\r", start) - data.count(b"\r\n", start)
         return ends if start == len(data) or data.endswith((b"\n", b"\r")) else ends + 1
 
-    def parse(self) -> tuple[TextColumns, list[int]]:
-        """The rows of the table, and the numbers of the lines that hold a single cell."""
+    def parse(self) -> tuple[TextColumns, OddRows]:
+        columns, odd = self._parse(keep_lone=False)
+        doubtful = [row.cells[0] for row in odd.lone if self._may_be_row(row.cells[0])]
+        rows = (row.cells for row in self.layout.body if any(row.cells[1:]))
+        if doubtful and (odd.short or not are_footnotes(doubtful, rows)):
+            return self._parse(keep_lone=True)
+        return columns, odd
+
+    def _parse(self, keep_lone: bool) -> tuple[TextColumns, OddRows]:
         if by_arrow := self._by_arrow():
-            columns, others = by_arrow
-            lone: list[int] = []
-            if not list(self._of_full_width(others, lone)):
-                return columns, lone
-        lone = []
-        return in_columns(self._of_full_width(self._by_csv(), lone), self.width), lone
+            (columns, others), odd = by_arrow, OddRows()
+            if not list(self._of_full_width(others, odd, keep_lone)):
+                return columns, odd
+        odd = OddRows()
+        return in_columns(self._of_full_width(self._by_csv(), odd, keep_lone), self.width), odd
 
     def _by_arrow(self) -> tuple[TextColumns, list[Row]] | None:
         """The rows of full width, and the others.
@@ -106,6 +120,8 @@ class Body:
         number = self.first
         try:
             for cells in rows:
+                if self.first + rows.line_num > number + 1:
+                    self._check_quotes(number, cells)
                 yield Row(number, cells)
                 number = self.first + rows.line_num
         except csv.Error as error:
@@ -113,8 +129,32 @@ class Body:
                 f"row {number} is not valid CSV ({error}); look for a stray quote"
             ) from None
 
-    def _of_full_width(self, rows: Iterable[Row], lone: list[int]) -> Iterator[Row]:
-        """The rows of the table. The numbers of those with a single cell go into `lone`."""
+    def _check_quotes(self, number: int, cells: list[str]) -> None:
+        """Two stray quotes make one cell of all the rows between them, and that is valid CSV."""
+        text = self.separator.join(cells)
+        lines = [line.split(self.separator) for line in text.splitlines() if line]
+        if self.width > 1 and len(lines) > 1 and all(map(self._is_like_a_row, lines)):
+            cell = max(cells, key=lambda cell: len(cell.splitlines()))
+            start = cell.partition(self.separator)[0].partition("\n")[0]
+            raise InputError(
+                f"the cell {start[:40]!r} at row {number} starts with a quote that takes in "
+                f"{len(lines) - 1:,} more rows; remove the stray quote"
+            )
+
+    def _is_like_a_row(self, cells: list[str]) -> bool:
+        if len(cells) != self.width:
+            return False
+        values, words = self.layout.pattern.under_numbers(cells := list(map(str.strip, cells)))
+        # Prose has commas and spaces, so with those it takes more than the count of cells.
+        is_usual = values or not self._top_cells.isdisjoint(enumerate(cells))
+        return self.separator == "\t" or (bool(is_usual) and not words)
+
+    @cached_property
+    def _top_cells(self) -> set[tuple[int, str]]:
+        return {cell for row in self.layout.body for cell in enumerate(row.cells)}
+
+    def _of_full_width(self, rows: Iterable[Row], odd: OddRows, keep_lone: bool) -> Iterator[Row]:
+        """The rows of the table. Those with too few cells are listed in `odd`."""
         for row in rows:
             if len(row.cells) == self.width:
                 yield row
@@ -122,23 +162,45 @@ class Body:
             cells = [cell.strip() for cell in unwrapped(row.cells, self.separator)]
             if not any(cells) or cells == self.layout.header:
                 continue
-            if self.separator == " " and self._ends_at_last_name(cells):
-                yield Row(row.number, [*cells, ""][: self.width])
+            if len(cells) == len(row.cells) and self._ends_at_last_name(cells):
+                yield self._filled_up(row.number, cells)
                 continue
             # A footnote in quotes may happen to hold as many separators as a row.
             had_quotes = '"' in row.cells[0] and len(cells) > 1 and any(map(is_value, cells))
             is_lone = len(row.cells) < self.width and sum(map(bool, map(str.strip, row.cells))) == 1
             if len(cells) == self.width and (had_quotes or self._looks_like_data(cells)):
                 yield Row(row.number, cells)
-            elif is_lone and not had_quotes:
-                lone.append(row.number)
+            elif is_lone and not had_quotes and not self._is_kept(row.cells[0].strip(), keep_lone):
+                odd.lone.append(Row(row.number, [row.cells[0].strip()]))
+            elif self._lacks_its_end(kept := row.cells if is_lone and not had_quotes else cells):
+                odd.short.append(row.number)
+                yield self._filled_up(row.number, kept)
             else:
                 raise wrong_width(row.number, len(cells), self.width)
 
+    def _filled_up(self, number: int, cells: list[str]) -> Row:
+        return Row(number, (cells + [""] * self.width)[: self.width])
+
     def _ends_at_last_name(self, cells: list[str]) -> bool:
-        """Whether a row is only wider or narrower than the others by a space at its end."""
+        """Whether a row is only wider or narrower than the others by separators at its end."""
         named = self.layout.named
-        return len(cells) >= named and not any(cells[named:])
+        may_be_so_wide = len(cells) <= max(self.width, len(self.layout.names()))
+        return (
+            len(cells) >= named
+            and not any(cells[named:])
+            and (may_be_so_wide or self.separator == " ")
+        )
+
+    def _lacks_its_end(self, cells: list[str]) -> bool:
+        """Between spaces, an empty cell leaves no trace, so any of them might be the one."""
+        is_short = len(cells) < self.width and self.separator != " "
+        return is_short and self.layout.pattern.may_start_with(cells)
+
+    def _may_be_row(self, lone: str) -> bool:
+        return bool(lone) and not is_remark(lone) and self._lacks_its_end([lone])
+
+    def _is_kept(self, lone: str, keep_lone: bool) -> bool:
+        return (keep_lone or is_value(lone)) and self._may_be_row(lone)
 
     def _looks_like_data(self, cells: list[str]) -> bool:
         return "" in cells or self.layout.pattern.fits(cells)

@@ -7,7 +7,7 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -21,9 +21,12 @@ from arb.reading.options import TableOptions, check_bytes
 from arb.reading.rows import in_columns
 from arb.words import quoted
 
-Sheet = list[tuple[int, list[Any]]]  # rows with their numbers
-
 _NOTES_SHARE = 0.1  # a sheet with less than this share of the largest one's cells is only notes
+
+
+class Sheet(NamedTuple):
+    rows: list[tuple[int, list[Any]]]  # with their numbers
+    merged: list[tuple[int, int, int]]  # each such cell's first and last row, and its column
 
 
 def read_sheet(data: bytes, wanted: Wanted, options: TableOptions) -> Cells:
@@ -32,9 +35,9 @@ def read_sheet(data: bytes, wanted: Wanted, options: TableOptions) -> Cells:
     check_bytes(len(data), spreadsheet=True)
     sheets, broken = _load(data, options.get("sheet"))
     layouts = {
-        name: find_layout(_as_text(sheet[:TOP_ROWS]), wanted.names, options.get("header"))
+        name: find_layout(_as_text(sheet.rows[:TOP_ROWS]), wanted.names, options.get("header"))
         for name, sheet in sheets.items()
-        if _as_text(sheet[:TOP_ROWS])
+        if _as_text(sheet.rows[:TOP_ROWS])
     }
     fitting = [name for name, layout in layouts.items() if holds(layout.names(), wanted.names)]
     if broken and not fitting:
@@ -45,7 +48,9 @@ def read_sheet(data: bytes, wanted: Wanted, options: TableOptions) -> Cells:
     if not layouts:
         raise InputError("it is empty")
 
-    sizes = {name: len(sheets[name]) * layout.pattern.filled for name, layout in layouts.items()}
+    sizes = {
+        name: len(sheets[name].rows) * layout.pattern.filled for name, layout in layouts.items()
+    }
     largest = max(fitting or layouts, key=sizes.__getitem__)
     if not wanted.names:
         fitting = [name for name in fitting if sizes[name] >= _NOTES_SHARE * sizes[largest]]
@@ -59,20 +64,36 @@ def read_sheet(data: bytes, wanted: Wanted, options: TableOptions) -> Cells:
     return cells
 
 
-def _as_text(sheet: Sheet) -> list[Row]:
+def _as_text(sheet: list[tuple[int, list[Any]]]) -> list[Row]:
     rows = (Row(number, [spelled(cell).strip() for cell in cells]) for number, cells in sheet)
     return [row for row in rows if any(row.cells)]
 
 
 def _cells(sheet: Sheet, layout: Layout) -> Cells:
-    body = [row for row in sheet if layout.body and row[0] >= layout.body[0].number]
-    cells = from_columns(*in_columns(_as_text(body), len(sheet[0][1])), layout)
+    body = [row for row in sheet.rows if layout.body and row[0] >= layout.body[0].number]
+    merged = _fill_down(dict(body), sheet.merged)
+    cells = from_columns(*in_columns(_as_text(body), len(sheet.rows[0][1])), layout)
+    if merged:
+        cells.notes.append(
+            f"a merged cell counts for each of its rows (first at row {min(merged)})"
+        )
     # A cell that holds a number leaves no doubt about its decimal mark, so it is kept as one.
     held = pd.DataFrame([row for _, row in body], [number for number, _ in body], dtype=object)
     for name, place in zip(cells.frame.columns, cells.places, strict=True):
         if body:
             cells.frame[name] = held[place]
     return cells
+
+
+def _fill_down(rows: dict[int, list[Any]], merged: list[tuple[int, int, int]]) -> list[int]:
+    """Give each row the merged cell that it is seen to have. Returns the rows where those start."""
+    starts = []
+    for first, last, place in merged:
+        if 0 <= place < len(rows.get(first, [])) and rows[first][place] != "":
+            for number in filter(rows.__contains__, range(first + 1, last + 1)):
+                rows[number][place] = rows[first][place]
+                starts.append(first)
+    return starts
 
 
 def _load(data: bytes, choice: int | str | None) -> tuple[dict[str, Sheet], list[str]]:
@@ -87,8 +108,8 @@ def _load(data: bytes, choice: int | str | None) -> tuple[dict[str, Sheet], list
         places = [known[folded(choice)]]
     sheets, broken = {}, []
     while places:
-        for sheet in _run(data, places)[1:]:
-            sheets[names[places.pop(0)]] = sheet
+        for rows, merged in _run(data, places)[1:]:
+            sheets[names[places.pop(0)]] = Sheet(list(rows.items()), merged)
         if places:
             broken.append(names[places.pop(0)])
     return sheets, broken

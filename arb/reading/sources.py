@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -14,7 +15,7 @@ from arb.reading import files
 from arb.reading.arff import is_arff, read_arff
 from arb.reading.cells import Cells, from_frame
 from arb.reading.delimited import read_delimited
-from arb.reading.names import Wanted, place_of
+from arb.reading.names import Wanted, holds, place_of
 from arb.reading.options import TableOptions, check_bytes, check_shape
 from arb.reading.sheets import read_sheet
 
@@ -74,14 +75,34 @@ def _read_parquet(data: bytes, wanted: Wanted) -> Cells:
     import pyarrow.parquet  # slow to import
 
     try:
-        with pyarrow.parquet.ParquetFile(pa.BufferReader(data)) as file:
+        # In nanoseconds, Spark's times would wrap around after the year 2262.
+        file = pyarrow.parquet.ParquetFile(pa.BufferReader(data), coerce_int96_timestamp_unit="us")
+        with file:
             names = [name for name in file.schema_arrow.names if not name.startswith("__index_")]
+            ranges = _named_ranges(file, wanted)
             if wanted.only:
-                names = list(dict.fromkeys(names[place_of(name, names)] for name in wanted.names))
+                stored = [name for name in wanted.names if not holds(ranges, [name])]
+                names = list(dict.fromkeys(names[place_of(name, names)] for name in stored))
             check_shape(file.metadata.num_rows, len(names))
             groups = map(file.metadata.row_group, range(file.num_row_groups))
             check_bytes(sum(group.total_byte_size for group in groups))
             table = file.read(names)
-        return from_frame(table.to_pandas(ignore_metadata=True, integer_object_nulls=True))
+        frame = table.to_pandas(ignore_metadata=True, integer_object_nulls=True)
+        return from_frame(frame.assign(**ranges))
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"the Parquet file cannot be read: {error}") from None
+
+
+def _named_ranges(file: Any, wanted: Wanted) -> dict[str, range]:
+    """An index that counts the rows is no column in a file of pandas'. It is one if it is named."""
+    indexes = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
+    ranges = {
+        str(index["name"]): range(index["start"], index["stop"], index["step"])
+        for index in indexes
+        if isinstance(index, dict) and not holds(file.schema_arrow.names, [index["name"]])
+    }
+    return {
+        name: numbers
+        for name, numbers in ranges.items()
+        if holds(wanted.names, [name]) and len(numbers) == file.metadata.num_rows
+    }

@@ -39,7 +39,7 @@ def read_table(
     features, ignore: the columns to read, or to leave out. Faults in the others do not matter.
     categories: columns to read as categories, even if they look like numbers.
     text: columns to keep exactly as typed, such as ids.
-    complete: drop the rows that have a gap in any column.
+    complete: drop the rows that have a gap in any column. A stray word among numbers is refused.
     header: whether the table has a row of names. Without one, columns go by number from 1.
     missing: further values that stand for a gap, such as -9.
     decimal, dates, encoding: needed only where the file leaves them in doubt.
@@ -54,7 +54,7 @@ def read_table(
 
     with naming(path):
         cells = read_cells(path, options, named)
-        parser = ColumnParser(cells, options)
+        parser = ColumnParser(cells, options, refuses_strays=complete)
         kept_as_typed = {cells.column(name).name for name in text}
         chosen = cells.frame.iloc[:, pick(cells.header, label, options)]
         target = None if label is None else cells.column(label)

@@ -10,6 +10,7 @@ from typing import TypeVar
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from arb.advice import advice
 from arb.errors import InputError
@@ -22,6 +23,7 @@ TEXT = pd.StringDtype("pyarrow")
 
 DASHES = frozenset("-\N{EN DASH}\N{EM DASH}\N{MINUS SIGN}")
 _SPREADSHEET_ERRORS = {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
+_SPREADSHEET_ERRORS |= {"#spill!", "#calc!"}
 GAPS = DASHES | _SPREADSHEET_ERRORS | {"", "na", "n/a", "n.a.", "nan", "null", "?", "."}
 GAPS |= {"<na>", "\\n"}  # as pandas and MySQL write them
 NUMBER_GAPS = GAPS | {"none", "nat"}  # among categories, these may well be categories
@@ -119,6 +121,13 @@ def as_text(column: pd.Series) -> pd.Series:
     """The column as text, of which only an empty cell is a gap."""
     values = Values.of(column)
     return values.text_by_row(values.written.mask(values.written == ""))
+
+
+def holds_lists(column: pd.Series) -> bool:
+    """Whether its cells are lists or the like, as Parquet's may be."""
+    if isinstance(column.dtype, pd.ArrowDtype):
+        return bool(pa.types.is_nested(column.dtype.pyarrow_dtype))
+    return column.dtype == object and not all(map(pd.api.types.is_hashable, column))
 
 
 def _tidy(text: str) -> str:

@@ -48,6 +48,9 @@ def write() -> None:
     usual.to_csv("clean.csv", index=False)
     usual.to_csv("european.csv", index=False, sep=";", decimal=",")
     table(decimals=9).to_csv("distinct.csv", index=False)
+    levels = {f"KIND_{i}": [f"level {j}" for j in range(3 + 4 * i)] for i in range(16)}
+    words = {name: rng.choice([*kinds, None], 200_000) for name, kinds in levels.items()}
+    usual.iloc[:200_000, [0, 1, 41, 42]].assign(**words).to_csv("categories.csv", index=False)
     Path("footnote.csv").write_bytes(Path("clean.csv").read_bytes() + b"Source: made up\n")
 
 
@@ -65,7 +68,7 @@ def read(reader: str, path: str, options: str) -> None:
     function = {"arb": arb.read_table, "pandas": pd.read_csv}[reader]
     before, started = peak_megabytes(), time.process_time()
     with contextlib.suppress(*([arb.InputError] if path == "huge.csv" else [])):
-        assert function(path, **json.loads(options)).shape[1] == 122
+        assert function(path, **json.loads(options)).shape[1] in (20, 122)
     print(time.process_time() - started, peak_megabytes() - before)
 
 
@@ -99,6 +102,7 @@ def main(quick: bool) -> None:
     compare("nearly every decimal distinct", "distinct.csv")
     compare("semicolons and decimal commas", "european.csv", sep=";", decimal=",")
     compare("a footnote, so that the lines differ in width", "footnote.csv")
+    compare("200,000 rows, with 16 of 20 columns categories", "categories.csv")
     with Path("huge.csv").open("wb") as file:
         file.truncate(2 * 10**9 + 1)
     print(f"a file over the limit is refused in {measure('arb', 'huge.csv').seconds:.3f} s")

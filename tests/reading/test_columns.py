@@ -42,11 +42,6 @@ def test_whole_numbers_are_integers_however_they_are_written(column):
     [
         ("28%|0.43|0.6|59%", "'28%' at row 2 beside '0.43' at row 3; write all as percentages"),
         ("$5|€5", r"mixes units: '\$5' at row 2 and '€5' at row 3"),
-        ("1|2|high|4", "'high' at row 4, which is not a number.*missing=high.*categories=x"),
-        ("1|2|inf", "'inf' at row 4, which is not a number"),
-        ("1|2|5²", "'5²' at row 4"),
-        ([*TWENTY, *["unknown"] * 9], "'unknown' at row 22"),
-        ("2024-01-31|2024-02-30|2024-03-01", "'2024-02-30' at row 3, which is not a date"),
         ("01/02/2024|03/04/2024", "1 February with dates=day-first and 2 January with"),
         ("31/01/2024|01/31/2024", "mixes orders of day and month: '31/01/2024' at row 2 and"),
     ],
@@ -54,6 +49,22 @@ def test_whole_numbers_are_integers_however_they_are_written(column):
 def test_a_doubt_names_its_row(column, cells, cause):
     with pytest.raises(arb.InputError, match=cause):
         column(cells)
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"),
+    [
+        ("1|2|high|4", "'high' at row 4, which is not a number"),
+        ("1|2|5²", "'5²' at row 4"),
+        (
+            [*TWENTY, *["unknown"] * 9],
+            "'unknown' at row 22, which is not a number like the rest; it and 8 more",
+        ),
+        ("2024-01-31|2024-02-30|2024-03-01", "'2024-02-30' at row 3, which is not a date"),
+    ],
+)
+def test_a_stray_word_is_noted_with_its_row(column, cells, cause):
+    assert cause in column(cells).attrs["notes"][0]
 
 
 def test_each_mend_for_a_stray_word_works(column, cells_of):
@@ -176,9 +187,15 @@ def test_a_dataframe_keeps_its_types_and_is_not_changed(cells_of):
     pd.testing.assert_frame_equal(frame, before)
 
 
-@pytest.mark.parametrize(
-    ("cells", "cause"), [([[1], [2]], "holds lists"), ([1.0, np.inf], "'inf' at row 2")]
-)
-def test_a_dataframe_can_be_refused(cells, cause):
-    with pytest.raises(arb.InputError, match=f"the DataFrame cannot be used.*{cause}"):
-        arb.read_table(pd.DataFrame({"x": cells}))
+def test_a_dataframe_can_be_refused():
+    with pytest.raises(arb.InputError, match=r"the DataFrame cannot be used.*holds lists"):
+        arb.read_table(pd.DataFrame({"x": [[1], [2]]}))
+
+
+def test_an_infinite_number_in_a_dataframe_is_a_stray(cells_of):
+    with pytest.warns(UserWarning, match="'inf' at row 3"):
+        assert cells_of(arb.read_table(pd.DataFrame({"x": [1.234, 2, np.inf]}))["x"]) == [
+            1.234,
+            2,
+            None,
+        ]

@@ -116,7 +116,8 @@ def test_rows_that_a_spreadsheet_wrapped_in_quotes(read):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (HEADER + ROWS + "1,wood\n", "row 14 has 2 cells, and the table 3 columns"),
+        (HEADER + ROWS + "1,0\n", "row 14 has 2 cells, and the table 3 columns"),
+        (HEADER + ROWS + "1,wood and\ntile,0\n", "row 15 has 2 cells"),
         (HEADER + ROWS + "1,wood, tile,\n", "row 14 has 4 cells"),
         (HEADER + ROWS + '"1,""wood, tile"",0,9"\n', "row 14 has 4 cells"),
         ("x,y\n" + "".join(f"{100 + 7 * i},5,0\n" for i in range(9)), "row 2 has 3 cells"),

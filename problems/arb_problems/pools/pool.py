@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 from annotated_types import MinLen
 
@@ -38,7 +38,7 @@ def pool(
     sheet: int | str | None = None,
     member: str | None = None,
     decimal: Decimal = None,
-    dates: Literal["day-first", "month-first"] | None = None,
+    dates: str | None = None,
     encoding: str | None = None,
 ) -> arb.PoolProblem:
     """Real rows with their real labels: your own table, or one that comes with arb.
