@@ -28,7 +28,8 @@ _SAMPLE = 100  # cells, which show whether a column's values repeat
 _TICKS = r"(?:0|[1-9]\d?)(?:, ?[1-9]\d?)*"  # the numbers of the boxes that were ticked
 _WORD = r"^[A-Za-z]|^[ -/:-~]*$"  # it starts with a letter, or has no digit of any script
 _MAY_START_A_VALUE = rf"(?i)^(?:{CURRENCY}|(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)\S* \d)"
-_ANSWERS = {"true", "false", "yes", "no"}
+_TRUTHS = {"true", "false"}
+_ANSWERS = _TRUTHS | {"yes", "no"}
 
 
 @dataclass
@@ -236,8 +237,11 @@ class ColumnParser:
         text = values.text.mask(self.gaps(values))
         # Each program has its own case for true and false, and people mix theirs for yes and no.
         folded = text.str.lower()
-        has_two_cases = folded.nunique() < text.nunique()
-        if folded.dropna().isin(_ANSWERS if has_two_cases else ["true", "false"]).all():
+        distinct = folded.dropna().unique()
+        has_two_cases = len(distinct) < text.nunique()
+        if len(distinct) <= len(_ANSWERS) and {*distinct} <= (
+            _ANSWERS if has_two_cases else _TRUTHS
+        ):
             text = folded
         codes, words = pd.factorize(text, sort=True)
         filled = values.counts[codes >= 0].sum()

@@ -64,7 +64,7 @@ class Dates:
         if not len(doubtful := doubtful[self.found[doubtful.index]]):
             return []
         return [
-            f"{self.values.name!r} has {self.values.at(int(doubtful.idxmax()))}, which was read "
+            f"{self.values.name!r} has {self.values.at(doubtful.index[doubtful.argmax()])}, which was read "
             f"as {doubtful.max()}, since two digits count from {_FIRST_YEAR} to {_FIRST_YEAR + 99}"
             + advice("; to count from another year, give {} or the like", dates="from-1930")
         ]

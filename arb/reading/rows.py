@@ -108,7 +108,7 @@ class Body:
         if len(arrays[0]) + len(odd) != self.lines:
             return None
         for place in range(self.width):  # one at a time, so that the table is never held twice
-            if _has_whitespace(arrays[place]):
+            if any(map(_has_padding, arrays[place].chunks)):
                 arrays[place] = pc.ascii_trim_whitespace(arrays[place])
         numbers = np.delete(np.arange(self.first, self.first + self.lines), list(odd))
         return TextColumns(arrays, numbers), others
@@ -206,10 +206,14 @@ class Body:
         return "" in cells or self.layout.pattern.fits(cells)
 
 
-def _has_whitespace(array: Any) -> bool:
+def _has_padding(chunk: Any) -> bool:
     """A look at the bytes of all cells at once, which takes far less time than trimming each."""
-    texts = (np.frombuffer(chunk.buffers()[2] or b"", np.uint8) for chunk in array.chunks)
-    return any((text <= ord(" ")).any() for text in texts)
+    _, offsets, content = chunk.buffers()
+    is_blank = np.frombuffer(content or b"", np.uint8) <= ord(" ")
+    if not is_blank.any():
+        return False
+    bounds = np.frombuffer(offsets, np.int64, len(chunk) + 1)
+    return bool(is_blank.take(bounds, mode="clip").any() or is_blank[bounds - 1].any())
 
 
 def reader(lines: Iterable[str], separator: str) -> Any:

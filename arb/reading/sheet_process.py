@@ -43,9 +43,9 @@ def main() -> None:
         top, left = sheet.start or (0, 0)
         numbered = enumerate(sheet.to_python(), top + 1)
         rows = {number: row for number, row in numbered if row.count("") < len(row)}
-        for number, column, error in _errors(data, sheet.name):
+        for number, column, text in _errors(data, sheet.name):
             if 0 <= column - left < len(rows.get(number, [])):
-                rows[number][column - left] = error
+                rows[number][column - left] = text
         merged = [
             (first + 1, last + 1, column - left)
             for (first, column), (last, _) in sheet.merged_cell_ranges or []

@@ -6,11 +6,12 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from numbers import Real
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from arb.advice import advice
 from arb.errors import InputError
@@ -60,8 +61,9 @@ class Values:
     @functools.cached_property
     def text(self) -> pd.Series:
         """Each value with one spelling for its accents and spaces, and out of single quotes."""
+        if not (odd := self.written.str.contains(r"[^ -~]|  |^'.*'$")).any():
+            return self.written
         text = self.written.copy()
-        odd = self.written.str.contains(r"[^ -~]|  |^'.*'$")
         text[odd] = pd.array([_tidy(value) for value in self.written[odd]], TEXT)
         return text
 
@@ -71,7 +73,11 @@ class Values:
 
     def among(self, words: Collection[str]) -> Array:
         """Which values are one of these lower-case words, in any case."""
-        return self.text.str.lower().isin(words).to_numpy(bool, copy=True)
+        return np.array(pc.is_in(self._lower, pa.array(list(words), self._lower.type)), bool)
+
+    @functools.cached_property
+    def _lower(self) -> Any:
+        return pc.utf8_lower(pa.array(self.text))
 
     def gaps(self, missing: Collection[str], words: Collection[str] = GAPS) -> Array:
         """Which values stand for no value. Beside a plus sign, a minus sign is a value."""
