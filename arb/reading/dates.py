@@ -63,8 +63,9 @@ class Dates:
         doubtful = self.short_years[~self.short_years.isin(_PLAIN_YEARS)]
         if not len(doubtful := doubtful[self.found[doubtful.index]]):
             return []
+        latest = self.values.at(doubtful.sort_values().index[-1])
         return [
-            f"{self.values.name!r} has {self.values.at(doubtful.index[doubtful.argmax()])}, which was read "
+            f"{self.values.name!r} has {latest}, which was read "
             f"as {doubtful.max()}, since two digits count from {_FIRST_YEAR} to {_FIRST_YEAR + 99}"
             + advice("; to count from another year, give {} or the like", dates="from-1930")
         ]
