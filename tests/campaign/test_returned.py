@@ -313,6 +313,6 @@ def test_a_measurement_is_corrected_within_its_class(start, add_text, labels_of)
 @pytest.mark.parametrize("command", ["worth", "campaign start"])
 def test_advice_names_flags_and_leaves_the_users_text_alone(cli, command):
     Path("t.csv").write_text("a,b,y\n1,2,0\n3,4,1\n5 missing=x,6,1\n7,8,0\n")
-    complaint = cli(f"{command} t.csv --label y").err
+    complaint = cli(f"{command} t.csv --label a --threshold 3").err
     assert "'5 missing=x' at row 4" in complaint and "give --missing " in complaint
     assert "with a plus: a+b" in cli(f"{command} t.csv --label y --ignore a,b").err
