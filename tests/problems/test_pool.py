@@ -137,7 +137,7 @@ def test_describe_lists_the_columns_and_suggests_a_spec_that_works(
 
 
 def test_describe_goes_on_past_a_column_with_a_fault(cli):
-    Path("odd.csv").write_text("[red]x,y\n1,0\n2,1\noops,1\n")
+    Path("odd.csv").write_text("[red]x,y\n$1,0\n$2,1\n3%,1\n")
     listing = " ".join(cli("describe pool:path=odd.csv").out.split())
-    assert "[red]x unclear" in listing and "'oops' at row 4" in listing
+    assert "[red]x unclear" in listing and "'3%' at row 4" in listing
     assert listing.endswith("'pool:path=odd.csv,label=y,ignore=[red]x'")
