@@ -16,6 +16,7 @@ from arb.reading.layout import ABOVE_LEFT_OUT, TOP_ROWS, Layout, Row, are_footno
 from arb.reading.names import folded, made_unique, place_of
 from arb.reading.numerals import marks_shown
 from arb.reading.options import Mark
+from arb.reading.ris import Record
 from arb.reading.values import TEXT
 
 ROW_NAMES = "row name"
@@ -38,9 +39,11 @@ class Cells:
     dropped: dict[str, list[int]] = field(default_factory=dict)  # why, and which rows
     places: list[int] = field(default_factory=list)  # in the file, which may have blank columns
     # Columns whose kind the file states. In these, only an empty cell is a gap.
-    declared: dict[Hashable, Literal["categories", "text"]] = field(default_factory=dict)
+    # Text that repeats is read as categories, and words never are.
+    declared: dict[Hashable, Literal["categories", "text", "words"]] = field(default_factory=dict)
     separator: str | None = None
     set_aside: list[Row] = field(default_factory=list)  # taken for a title, units or totals
+    records: list[Record] = field(default_factory=list)  # in a file of references, each row's
 
     def column(self, name: str) -> pd.Series:
         return self.frame.iloc[:, place_of(name, self.header)]

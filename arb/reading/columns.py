@@ -60,6 +60,8 @@ class ColumnParser:
         if _holds_numbers(column) and not np.isinf(column).any():
             return self.numbers(column)
         declared = self.cells.declared.get(column.name)
+        if declared == "words":
+            return column.mask(column == "")
         if declared or isinstance(column.dtype, pd.CategoricalDtype):
             return self._words(Values.of(column), always_categories=declared != "text")
 

@@ -17,6 +17,7 @@ from arb.reading.cells import Cells, from_frame
 from arb.reading.delimited import read_delimited
 from arb.reading.names import Wanted, holds, place_of
 from arb.reading.options import TableOptions, check_bytes, check_shape
+from arb.reading.references import from_records, records_in
 from arb.reading.sheets import read_sheet
 
 Source = str | os.PathLike[str] | pd.DataFrame
@@ -46,7 +47,9 @@ def read_cells(source: Source, options: TableOptions, wanted: Wanted) -> Cells:
     data = text.replace(_BYTE_ORDER_MARK, "").encode(errors="replace")
     del text
     try:
-        if is_arff(data):
+        if (records := records_in(data)) is not None:
+            cells = from_records(records)
+        elif is_arff(data):
             cells = read_arff(data, wanted)
         else:
             cells = read_delimited(data, wanted, options.get("header"))

@@ -14,6 +14,7 @@ from arb.reading.columns import ColumnParser
 from arb.reading.labels import is_unlabelled, one_class, read_labels
 from arb.reading.names import Wanted, as_texts, pick, spelled
 from arb.reading.options import Names, TableOptions, check_options
+from arb.reading.references import to_learn_from
 from arb.reading.sources import Source, naming, read_cells
 from arb.reading.values import as_text
 
@@ -32,7 +33,7 @@ def read_table(
     which names the row and the option that settles it. What was left out or assumed is given as a
     warning, and listed in ``attrs["notes"]``.
 
-    path: CSV or the like, ARFF, a spreadsheet or Parquet, perhaps compressed; or a DataFrame.
+    path: CSV or the like, ARFF, a spreadsheet, Parquet, RIS or MEDLINE; or a DataFrame.
     label: a column to read as 0 and 1, and put last. Rows without a label are dropped.
     positive: the label, or the labels, that count as 1. Not needed for 0/1, yes/no and the like.
     threshold: for a real-valued label, the least value that counts as 1.
@@ -54,7 +55,8 @@ def read_table(
 
     with naming(path):
         cells = read_cells(path, options, named)
-        parser = ColumnParser(cells, options, refuses_strays=complete)
+        learning = to_learn_from(cells, options)
+        parser = ColumnParser(cells, learning, refuses_strays=complete)
         kept_as_typed = {cells.column(name).name for name in text}
         chosen = cells.frame.iloc[:, pick(cells.header, label, options)]
         target = None if label is None else cells.column(label)
@@ -74,6 +76,8 @@ def read_table(
             for name, column in chosen.items()
         }
         facts: dict[Hashable, object] = {}
+        if cells.records:
+            facts["features"] = list(cells.frame.columns[pick(cells.header, label, learning)])
         if target is not None:
             reading = read_labels(target[kept], parser)
             if len(set(reading.labels)) < 2:

@@ -46,7 +46,7 @@ def pool(
     A policy may label each row once, and is judged on rows that are held out.
 
     name: one of the tables of the suite pools.
-    path: CSV or the like, ARFF, a spreadsheet or Parquet, perhaps in gzip or zip.
+    path: CSV or the like, ARFF, a spreadsheet, Parquet, RIS or MEDLINE, perhaps in gzip or zip.
     data: in the library, a DataFrame in place of path.
     label: the column of labels: 0/1, -1/1, true/false or yes/no. Rows without one are set aside.
     positive: the label that counts as positive, for any other values.
@@ -91,6 +91,8 @@ def pool(
         dates=dates,
         encoding=encoding,
     )
+    if "features" in frame.attrs:  # references, whose other columns are only to be read
+        frame = frame[[*frame.attrs["features"], frame.columns[-1]]]
     if frame.shape[1] == 1:
         raise unusable(path, "no column is left beside the label; a ranking needs a feature")
     facts, frame.attrs = frame.attrs, {}
