@@ -16,6 +16,7 @@ from arb.campaign.ids import notes_on_fragile
 from arb.campaign.ledger import Ledger
 from arb.campaign.overwriting import check_replaceable
 from arb.campaign.policy import CampaignPolicy, find_policy
+from arb.campaign.references import is_ris, write_ris
 from arb.campaign.returned import read_returned
 from arb.campaign.spelling import choices
 from arb.campaign.table import StoredTable
@@ -175,16 +176,18 @@ class Campaign:
     def rank(self, output: PathLike | None = None) -> pd.DataFrame:
         """Every row with its label, `score` and `rank`, the likeliest positive first.
 
-        The scores learn from every label. `output` is a .csv or .xlsx file to write.
+        The scores learn from every label. `output` is a .csv, .xlsx or, of references, .ris file.
         """
         with opened(self.path) as file:
             ledger, start = file.ledger, file.ledger.start
             header = [*start.columns, start.label, *frames.score_names(ledger)]
-            path = self._output(output, ledger, header, start.size)
+            path = None if is_ris(output) else self._output(output, ledger, header, start.size)
             excerpt = frames.ranking(ledger, self._policy_of(file.table))
             ranked = excerpt.for_a_program()
         if path:
             write_rows(path, excerpt.for_a_file())
+        elif output:
+            write_ris(self.path, output, excerpt.rows)
         _warn(frames.notes_on_ranking(ledger))
         return ranked
 
@@ -192,10 +195,13 @@ class Campaign:
         """The id and the label, as text, of each row that is labelled or skipped.
 
         It needs no policy. With `log`, it gives every answer ever added, with its file and time.
+        An `output` that ends in .ris gets every reference, labelled or not.
         """
         with opened(self.path, check=False) as file:
             frame = frames.log_frame(file.ledger) if log else frames.labels_frame(file.ledger)
-        if path := self._output(output, file.ledger, list(frame.columns), len(frame)):
+        if output and is_ris(output) and not log:
+            write_ris(self.path, output)
+        elif path := self._output(output, file.ledger, list(frame.columns), len(frame)):
             write_rows(path, frame)
         return frame
 

@@ -24,7 +24,7 @@ _MOST_CORRECTIONS = 20  # are printed; the log has them all
 Campaign = Annotated[str, typer.Option("--campaign", metavar="PATH", help="The campaign's file.")]
 Policy = Annotated[str | None, option("SPEC", "Use this policy instead, this once.", "--policy")]
 Negative = Annotated[str | None, option("A+B", "Words that count as negative, from now on.")]
-Output = Annotated[str, option("FILE", "A .csv or .xlsx file to write.", "--output")]
+Output = Annotated[str, option("FILE", "A .csv or .xlsx file to write; or .ris, to rank references.", "--output")]
 
 
 @app.callback(invoke_without_command=True)
@@ -155,7 +155,7 @@ def rank(
 @app.command()
 def export(
     output: Annotated[
-        str | None, option("FILE", "A new .csv or .xlsx file. [default: CSV to stdout]")
+        str | None, option("FILE", "A new .csv, .xlsx or .ris file. [default: CSV to stdout]")
     ] = None,
     log: Annotated[
         bool, typer.Option("--log", help="Every answer ever added, with its file and time.")
@@ -163,13 +163,15 @@ def export(
     campaign: Campaign = _DEFAULT,
 ) -> None:
     """Write the ids and labels. This needs neither the policy nor the source file."""
+    from arb.campaign.references import is_ris
     from arb.render.formats import as_csv
 
     labels = arb.Campaign(campaign).export(output, log=log)
     if output is None:
         print(as_csv(labels), end="")
     else:
-        _print(f"wrote {counted(len(labels), 'row')} to {output}")
+        written = "every record" if is_ris(output) else counted(len(labels), "row")
+        _print(f"wrote {written} to {output}")
 
 
 @contextlib.contextmanager
