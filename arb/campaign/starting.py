@@ -3,6 +3,7 @@
 import difflib
 import os
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from arb.campaign import file
 from arb.campaign.entries import Answers, Start
 from arb.campaign.ids import check_ids
 from arb.campaign.policy import blaming, task_for
+from arb.campaign.references import parts_of_records
 from arb.campaign.returned import left_out, name_of, with_id_column
 from arb.campaign.table import free_name, parts_of
 from arb.digests import file_digest
@@ -25,6 +27,8 @@ from arb.reading.columns import ColumnParser
 from arb.reading.labels import Reading, read_labels
 from arb.reading.names import Wanted, as_texts, folded, holds, pick
 from arb.reading.options import SEVERAL, Classes, TableOptions
+from arb.reading.references import to_learn_from
+from arb.reading.ris import Record
 from arb.reading.sources import Source, naming, read_cells
 from arb.reading.values import as_text, holds_lists
 from arb.reading.vocabulary import NEGATIVE, POSITIVE, UNANSWERED
@@ -45,6 +49,7 @@ class ParsedTable:
     values: dict[str, pd.Series]  # of the features
     reading: Reading
     notes: list[str]
+    records: list[Record]  # if the table is one of references
 
 
 def start(
@@ -117,7 +122,8 @@ def start(
             negatives=[],
         )
 
-    file.create(path, parts_of(parsed.cells, parsed.values), first_entries)
+    parts = parts_of(parsed.cells, parsed.values)
+    file.create(path, chain(parts, parts_of_records(parsed.records)), first_entries)
     return [*parsed.notes, *encoder.notes, *_leaks(rows.iloc[:, list(encoder.features)], labels)]
 
 
@@ -128,12 +134,15 @@ def _read(
     cells = read_cells(with_id_column(source, id), options, wanted)
     if not len(cells.frame):
         raise InputError("it has no rows")
+    options = to_learn_from(cells, options)
     parser, frame = ColumnParser(cells, options), cells.frame
     has_label = holds(cells.header, [label])
     labels = cells.column(label) if has_label else pd.Series("", frame.index, name=label)
     if not has_label:
         _check_spelling(label, [name for name in cells.header if not holds(wanted.names, [name])])
         parser.notes.append(f"it has no column {label!r}, so every row starts without a label")
+        if cells.records and "included" in frame:
+            parser.notes.append("ASReview's labels are in the column 'included', and go unused")
     ids = _ids(cells, label, id, parser.notes)
     if ids.name == labels.name:
         raise InputError(f"{ids.name!r} cannot be both the id and the label")
@@ -148,7 +157,9 @@ def _read(
         mend = advice(", or list the words for negative with {}", negative=SEVERAL)
         raise InputError(f"{doubt}; mend it" + mend)
     notes = [*left_out(cells), *cells.notes, *parser.notes]
-    return ParsedTable(str(labels.name), {str(ids.name): ids, **others}, values, reading, notes)
+    return ParsedTable(
+        str(labels.name), {str(ids.name): ids, **others}, values, reading, notes, cells.records
+    )
 
 
 def _check_spelling(label: str, unnamed: list[str]) -> None:

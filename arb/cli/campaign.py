@@ -24,7 +24,9 @@ _MOST_CORRECTIONS = 20  # are printed; the log has them all
 Campaign = Annotated[str, typer.Option("--campaign", metavar="PATH", help="The campaign's file.")]
 Policy = Annotated[str | None, option("SPEC", "Use this policy instead, this once.", "--policy")]
 Negative = Annotated[str | None, option("A+B", "Words that count as negative, from now on.")]
-Output = Annotated[str, option("FILE", "A .csv or .xlsx file to write; or .ris, to rank references.", "--output")]
+Output = Annotated[
+    str, option("FILE", "A .csv or .xlsx file to write; or .ris, to rank references.", "--output")
+]
 
 
 @app.callback(invoke_without_command=True)

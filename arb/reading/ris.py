@@ -1,6 +1,7 @@
 """RIS, in which databases of literature export references, and ASReview's labels in its notes."""
 
 import re
+import unicodedata
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -35,7 +36,8 @@ def split_ris(text: str) -> list[Record]:
     from rispy import TAG_KEY_MAPPING
 
     known = "|".join(TAG_KEY_MAPPING.keys() - {"UK"})  # a line of an abstract may start with that
-    text = re.sub(rf"^({known}) -(?= |$)", r"\1  -", text, flags=re.MULTILINE)
+    retyped = rf"^({known})(?!  -\s)[ \xa0]{{1,2}}[-\u2013\u2014][ \xa0]?"  # by hand, or in a mail
+    text = re.sub(retyped, r"\1  - ", text, flags=re.MULTILINE)
     records, line, done = [], 1, 0
     bounds = _BOUND.finditer(text)
     for first in bounds:
@@ -90,7 +92,7 @@ def _cell(name: str, entry: dict[str, list[str]]) -> str:
         elif name == "doi":
             cell = doi[1] if (doi := _DOI.search(unquote(cell))) else ""
         if cell:
-            return cell
+            return unicodedata.normalize("NFC", cell)
     return ""
 
 

@@ -106,7 +106,10 @@ def test_what_is_no_list_of_references_is_not_written_as_one(campaign):
     table = arb.Campaign.start(pd.DataFrame({"x": [0.5, 1.5]}), "y", campaign="table")
     with pytest.raises(arb.InputError, match="only a campaign that began with RIS or MEDLINE"):
         table.export("out.ris")
-    for write in (lambda: campaign.next(5, "out.ris"), lambda: campaign.export("out.ris", log=True)):
+    for write in (
+        lambda: campaign.next(5, "out.ris"),
+        lambda: campaign.export("out.ris", log=True),
+    ):
         with pytest.raises(arb.InputError, match=r"\.csv, \.xlsx"):
             write()
     assert not Path("out.ris").exists()
@@ -115,8 +118,9 @@ def test_what_is_no_list_of_references_is_not_written_as_one(campaign):
 def test_medline_comes_back_as_ris_with_every_value():
     text = "".join(
         f"PMID- {100 + i}\nOWN - NLM\nIS  - 1234-5678 (Print)\nIS  - 8765-4321 (Linking)\nVI  - 3\n"
-        f"IP  - 2\nDP  - {2000 + i} Feb\nTI  - How {TOPICS[i % 3]}\nPG  - 10-9\nAB  - It\n      does.\n"
-        "FAU - Ash, Ann\nAU  - Ash A\nJT  - Roofs\nMH  - Moss\nOT  - roof\nAID - 10.1000/x [doi]\n\n"
+        f"IP  - 2\nDP  - {2000 + i} Feb\nTI  - How {TOPICS[i % 3]}\nPG  - 10-9\n"
+        "AB  - It\n      does.\nFAU - Ash, Ann\nAU  - Ash A\nJT  - Roofs\nMH  - Moss\n"
+        "OT  - roof\nAID - 10.1000/x [doi]\n\n"
         for i in range(9)
     )
     Path("pubmed.nbib").write_text(text)

@@ -67,6 +67,7 @@ EXPORTS = {
     ),
     "an abstract in parts": SCOPUS.replace("water. ", "water.\nAB  - "),
     "single spaces": SCOPUS.replace("  -", " -"),
+    "a word processor": SCOPUS.replace("TI  - ", "TI\xa0\xa0\N{EN DASH}\xa0"),
     "PubMed": MEDLINE,
 }
 
