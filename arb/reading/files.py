@@ -29,7 +29,7 @@ _OTHER_FORMATS = {
     "a PDF": (b"%PDF-",),
 }
 _BEST_GZIP_RATIO = 1100  # deflate cannot pack more than about 1,032 bytes into one
-_CHUNK_BYTES = 2**25
+_CHUNK_BYTES, _SAMPLE_BYTES = 2**25, 2**16
 _DAMAGE = (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError)
 
 # Left to choose among all encodings, the detector takes Western text for Czech or Japanese.
@@ -71,9 +71,9 @@ def decoded(data: bytes, encoding: str | None) -> tuple[str, str]:
     for kind, starts in _OTHER_FORMATS.items():
         if data.startswith(starts):
             raise InputError(f"it is {kind}, which arb does not read; export the table as CSV")
-    # The only accent may be in the last row, so all the bytes are looked at.
+    # The only accent may be in the last row, so all the bytes are looked at if it has one.
     detect = partial(chardet.detect, max_bytes=sys.maxsize, include_encodings=_ENCODINGS)
-    name = encoding or detect(data)["encoding"]
+    name = encoding or detect(data[:_SAMPLE_BYTES] if data.isascii() else data)["encoding"]
     if name is None:
         raise InputError("it does not look like text" + advice("; if it is, give {}", encoding=""))
     try:
