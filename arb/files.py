@@ -1,8 +1,10 @@
 """Writing files whole or not at all."""
 
 import contextlib
+import errno
+import os
 import stat
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from uuid import uuid4
@@ -10,6 +12,8 @@ from uuid import uuid4
 from arb.digests import file_digest
 from arb.errors import InputError, as_path
 from arb.opening import header_of, is_unborn
+
+_DRAFT = ".arb-{}.tmp"
 
 
 def format_of(path: Path, formats: Collection[str]) -> str:
@@ -24,19 +28,39 @@ def write(path: Path, content: bytes) -> None:
 
     A link is followed, and a file keeps its permissions. A store or a campaign is never replaced.
     """
+    with writing(path, content):
+        pass
+
+
+@contextlib.contextmanager
+def writing(path: Path, content: bytes) -> Iterator[None]:
+    """As `write`, but the file appears only after the block, and only if that has no error.
+
+    What may go wrong with the writing, such as a full disk, does so before the block.
+    """
     target = as_path(path).resolve()
+    draft = target.parent / _DRAFT.format(uuid4().hex)
     try:
-        if not target.exists():
-            target.parent.mkdir(parents=True, exist_ok=True)
-            _replace(target, content, mode=None)
-        elif not target.is_file():  # a pipe or a device, which must stay one
-            target.write_bytes(content)
-        elif _is_a_database(target):
-            raise InputError(f"{path} is a database, and was left untouched; name another output")
-        else:
-            _replace(target, content, stat.S_IMODE(target.stat().st_mode))
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
+        with _naming(path):
+            if target.is_dir():
+                raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR))
+            if target.is_file() and _is_a_database(target):
+                raise InputError(
+                    f"{path} is a database, and was left untouched; name another output"
+                )
+            if not (is_stream := target.exists() and not target.is_file()):
+                target.parent.mkdir(parents=True, exist_ok=True)
+                for left in target.parent.glob(_DRAFT.format("[0-9a-f]" * 32)):
+                    _remove(left)
+                _draft(draft, target, content)
+        yield
+        with _naming(path):
+            if is_stream:  # a pipe or a device, which must stay one
+                target.write_bytes(content)
+            while not (is_stream or _moved(draft, target)):
+                _draft(draft, target, content)
+    finally:
+        _remove(draft)
 
 
 def refuse_to_replace(output: Path, inputs: Iterable[Path], digests: Collection[str] = ()) -> None:
@@ -64,14 +88,30 @@ def _is_a_database(path: Path) -> bool:
         return False
 
 
-def _replace(target: Path, content: bytes, mode: int | None) -> None:
-    draft = target.with_name(f".arb-{uuid4().hex}.tmp")
+@contextlib.contextmanager
+def _naming(path: Path) -> Iterator[None]:
     try:
-        with draft.open("xb") as file:
-            if mode is not None:
-                draft.chmod(mode)
-            file.write(content)
+        yield
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+
+
+def _draft(draft: Path, target: Path, content: bytes) -> None:
+    with draft.open("xb") as file:
+        with contextlib.suppress(FileNotFoundError):
+            draft.chmod(stat.S_IMODE(target.stat().st_mode))
+        file.write(content)
+
+
+def _moved(draft: Path, target: Path) -> bool:
+    """False if the draft has gone, since another writer took it for one that a kill had left."""
+    try:
         draft.replace(target)
-    finally:
-        with contextlib.suppress(OSError):
-            draft.unlink()
+    except FileNotFoundError:
+        return False
+    return True
+
+
+def _remove(draft: Path) -> None:
+    with contextlib.suppress(OSError):
+        draft.unlink()

@@ -59,10 +59,10 @@ def is_unborn(path: Path) -> bool:
 
     Its header is written last. Until then, only its journal tells, by saying that it had no pages.
     """
-    with contextlib.suppress(OSError), Path(f"{path.resolve()}-journal").open("rb") as journal:
-        if (start := journal.read(20)).startswith(_JOURNAL_MARK) and start[16:] == bytes(4):
-            return True
-    return not path.stat().st_size
+    if path.stat().st_size:
+        with contextlib.suppress(OSError), Path(f"{path.resolve()}-journal").open("rb") as journal:
+            return (start := journal.read(20)).startswith(_JOURNAL_MARK) and start[16:] == bytes(4)
+    return not path.stat().st_size  # again, as the journal may just have been rolled back
 
 
 def as_uri(path: PurePath) -> str:

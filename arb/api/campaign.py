@@ -1,5 +1,6 @@
 """`arb.Campaign`: labelling real rows, a batch at a time."""
 
+import contextlib
 import os
 import warnings
 from collections.abc import Iterable
@@ -9,15 +10,16 @@ from typing import Annotated, Any, Unpack
 import pandas as pd
 from annotated_types import Interval
 
+from arb import files
 from arb.campaign import batches, frames, progress, starting
-from arb.campaign.answers import changes_in
+from arb.campaign.answers import changes_in, withdrawal
 from arb.campaign.file import opened
 from arb.campaign.ids import notes_on_fragile
 from arb.campaign.ledger import Ledger
 from arb.campaign.overwriting import check_replaceable
 from arb.campaign.policy import CampaignPolicy, find_policy
 from arb.campaign.references import is_ris, write_ris
-from arb.campaign.returned import read_returned
+from arb.campaign.returned import name_of, read_returned
 from arb.campaign.spelling import choices
 from arb.campaign.table import StoredTable
 from arb.contracts.kinds import DEFAULT_POOL_POLICY
@@ -29,7 +31,7 @@ from arb.registry.arguments import PathLike, Plugins, as_list
 from arb.registry.parameters import Parameter
 from arb.registry.specs import SpecLike
 from arb.registry.suites import SETTINGS
-from arb.render.campaign import check_fits, write_rows
+from arb.render.campaign import as_file, check_fits
 
 DEFAULT_FILE = "arb-campaign.sqlite"
 
@@ -112,7 +114,8 @@ class Campaign:
         They are pending until their labels are added. `output` is a .csv or .xlsx file to write.
         """
         count = int(_COUNT.convert(count))
-        with opened(self.path, write=True) as file:
+        # The file appears once the batch is in the log, and one that cannot be written is not.
+        with contextlib.ExitStack() as afterwards, opened(self.path, write=True) as file:
             start, size = file.ledger.start, min(count, int(file.ledger.is_unanswered.sum()))
             header = [*start.columns, start.label]
             path = self._output(output, file.ledger, header, size, may_hold_labels=False)
@@ -120,7 +123,10 @@ class Campaign:
             excerpt = frames.batch(file.table, rows)
             batch = excerpt.for_a_program()
             if path and len(rows):
-                write_rows(path, excerpt.for_a_file(), choices(file.ledger))
+                content = as_file(
+                    path, excerpt.for_a_file(), excerpt.numeric(), choices(file.ledger)
+                )
+                afterwards.enter_context(files.writing(path, content))
                 notes += notes_on_fragile(file.table.ids.iloc[rows], path)
         _warn(notes)
         return batch
@@ -130,6 +136,7 @@ class Campaign:
         source: Source,
         *,
         negative: Classes = None,
+        withdraw: Classes = None,
         revert: bool = False,
         **options: Unpack[FileOptions],
     ) -> dict[str, Any]:
@@ -139,18 +146,22 @@ class Campaign:
         `pending`, and the `corrections`, each with its `id`, `before` and `after`.
 
         negative: further words that count as negative, from here on.
+        withdraw: words that were made negative by mistake. They and their labels are taken back.
         revert: let the source undo corrections, which an old copy of a batch must not.
         """
         check_options(options, FileOptions)
         with opened(self.path, write=True) as file:
             with naming(source):
+                taken_back, remarks = withdrawal(withdraw, file.ledger, name_of(source))
+                if taken_back:
+                    file.append(taken_back)
                 returned = read_returned(source, options, negative, file.ledger, file.table)
                 changes = changes_in(returned, file.ledger, revert)
             if changes.entry:
                 file.append(changes.entry)
         # The labels are safe by now, whatever the policy may do.
         notes = progress.store_estimates(self.path, self._policy_of)
-        _warn([*changes.notes, *notes])
+        _warn([*remarks, *changes.notes, *notes])
         return {
             "labelled": changes.labelled,
             "skipped": changes.skipped,
@@ -163,10 +174,10 @@ class Campaign:
         """How many rows are `labelled`, `pending`, `skipped` and `unseen`; `auc`, `low`, `high`.
 
         The AUC is the ranking's on the rows without a label, with its 95% interval. All three are
-        None until the reserve shows enough of both classes.
+        None until the reserve shows enough of both classes. `warnings` lists what may mislead.
         """
         found = progress.progress(self.path, self._policy_of, whole_history=False)
-        _warn(found.notes)
+        _warn(found.status["warnings"])
         return found.status
 
     def history(self) -> pd.DataFrame:
@@ -185,7 +196,7 @@ class Campaign:
             excerpt = frames.ranking(ledger, self._policy_of(file.table))
             ranked = excerpt.for_a_program()
         if path:
-            write_rows(path, excerpt.for_a_file())
+            files.write(path, as_file(path, excerpt.for_a_file(), excerpt.numeric()))
         elif output:
             write_ris(self.path, output, excerpt.rows)
         _warn(frames.notes_on_ranking(ledger))
@@ -202,7 +213,8 @@ class Campaign:
         if output and is_ris(output) and not log:
             write_ris(self.path, output)
         elif path := self._output(output, file.ledger, list(frame.columns), len(frame)):
-            write_rows(path, frame)
+            are_measured = file.ledger.start.threshold is not None
+            files.write(path, as_file(path, frame, [frame.columns[1]] if are_measured else []))
         return frame
 
     def _policy_of(self, table: StoredTable) -> CampaignPolicy:

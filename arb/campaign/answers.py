@@ -7,11 +7,14 @@ import numpy as np
 import pandas as pd
 
 from arb.campaign.entries import Answers
-from arb.campaign.ledger import Ledger
+from arb.campaign.ledger import Answer, Ledger
 from arb.campaign.returned import Returned
 from arb.digests import digest
 from arb.errors import InputError
-from arb.reading.vocabulary import SKIPPED
+from arb.maths.arrays import Array
+from arb.reading.options import Classes
+from arb.reading.vocabulary import NEGATIVE, NO, SKIPPED, UNANSWERED, YES, class_name, named_classes
+from arb.words import counted, quoted
 
 
 class Correction(NamedTuple):
@@ -60,13 +63,16 @@ def changes_in(returned: Returned, ledger: Ledger, revert: bool) -> Changes:
             f"{unasked:,} of these rows had not been asked for; "
             "such rows teach the ranking, and are no evidence for its AUC"
         )
+    # An answer that agrees is a second opinion, unless a file of this name gave it before.
+    said = [one for one in ledger.every_answer() if one.entry.source == returned.source]
+    kept = given[is_change | ~_are_among(given, said, by_value)]
     entry = Answers(
         source=returned.source,
         digest=whole,
-        rows=changed["row"].tolist(),
-        ids=changed["id"].tolist(),
-        labels=changed["label"].tolist(),
-        written=changed["written"].tolist(),
+        rows=kept["row"].tolist(),
+        ids=kept["id"].tolist(),
+        labels=kept["label"].tolist(),
+        written=kept["written"].tolist(),
         negatives=returned.negatives,
     )
     return Changes(
@@ -82,15 +88,50 @@ def changes_in(returned: Returned, ledger: Ledger, revert: bool) -> Changes:
     )
 
 
+def withdrawal(words: Classes, ledger: Ledger, source: str) -> tuple[Answers | None, list[str]]:
+    """The entry that takes back some words for negative, and a note on it.
+
+    A row whose label is such a word gets its last other answer back, or has none.
+    """
+    known = ledger.vocabulary()
+    own = known.negatives - (YES | NO if known.is_yes_no else frozenset())
+    named = named_classes(words, sorted(own | known.withdrawn))
+    if strange := sorted(named - own - known.withdrawn):
+        has = f"only {quoted(sorted(own))}" if own else "nor any other"
+        raise InputError(f"{strange[0]!r} was never made a word for negative, {has}")
+    if not (named := named & own):
+        return None, []
+    wrong = set(map(class_name, named | known.withdrawn))
+    is_given = np.zeros(ledger.start.size, bool)
+    ids, earlier = {}, {}
+    for one in ledger.every_answer():
+        is_given[one.row] = one.label == NEGATIVE and class_name(one.written) in wrong
+        ids[one.row] = one.id
+        if one.written and not is_given[one.row]:
+            earlier[one.row] = one
+    rows = np.flatnonzero(is_given).tolist()
+    entry = Answers(
+        source=source,
+        digest="",
+        rows=rows,
+        ids=[ids[row] for row in rows],
+        labels=[earlier[row].label if row in earlier else SKIPPED for row in rows],
+        written=[earlier[row].written if row in earlier else "" for row in rows],
+        negatives=sorted(named),
+    )
+    return entry, [f"took back {quoted(sorted(named))}, and {counted(len(rows), 'label')} so given"]
+
+
 def _undone(changed: pd.DataFrame, ledger: Ledger, by_value: bool) -> pd.DataFrame:
     """The changes that would bring back an answer which has since been replaced."""
-    past = {
-        pair
-        for one in ledger.answers
-        for pair in zip(one.rows, one.written if by_value else one.labels, strict=True)
-    }
-    pairs = zip(changed["row"], changed["answer"], strict=True)
-    return changed[np.array([pair in past for pair in pairs], bool)]
+    is_replaced: Array = ledger.labels[changed["row"]] != UNANSWERED
+    return changed.loc[is_replaced & _are_among(changed, ledger.every_answer(), by_value)]
+
+
+def _are_among(given: pd.DataFrame, answers: list[Answer], by_value: bool) -> Array:
+    past = {(one.row, one.written if by_value else one.label) for one in answers}
+    pairs = zip(given["row"], given["answer"], strict=True)
+    return np.array([pair in past for pair in pairs], bool)
 
 
 def _undoing(undone: pd.DataFrame, ledger: Ledger) -> str:

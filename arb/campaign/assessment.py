@@ -3,9 +3,10 @@
 import numpy as np
 
 from arb.campaign.entries import Estimate
-from arb.campaign.estimate import auc_interval, ranks_among
+from arb.campaign.estimate import allowing_for_skips, ranks_among
 from arb.campaign.ledger import Ledger
 from arb.campaign.policy import CampaignPolicy
+from arb.digests import digest
 from arb.maths.roc import roc
 from arb.simulation.seeds import stream
 from arb.words import counted
@@ -14,6 +15,7 @@ _FEWEST_OF_A_CLASS = 5  # with fewer, the interval would say next to nothing
 _FOLDS = 5  # of the reserve, so at the usual share each fit lacks only 4% of the labels
 _REFERENCE_ROWS = 5000  # enough to place a score within the ranking
 _FEWEST_LEFT = 50  # an AUC on fewer rows is mostly chance
+_ALLOWS_FOR_SKIPS = "+skips"
 
 
 def has_evidence(ledger: Ledger) -> bool:
@@ -27,7 +29,8 @@ def estimate(stage: Ledger, policy: CampaignPolicy) -> Estimate:
     as often, and the final ranking does learn from those.
     """
     rng = stream("campaign estimate", stage.start.seed)
-    evidence, labelled = stage.evidence(), np.flatnonzero(stage.is_labelled)
+    evidence = np.append(stage.evidence(), stage.skipped_reserve())
+    labelled = np.flatnonzero(stage.is_labelled)
     is_judged = stage.is_unanswered
     if _is_nearly_done(stage):
         is_judged = np.ones(stage.start.size, bool)
@@ -47,10 +50,42 @@ def estimate(stage: Ledger, policy: CampaignPolicy) -> Estimate:
     spread = ranks if _is_nearly_done(stage) else np.concatenate(population)
     return Estimate(
         entries=len(stage.entries),
-        learner=policy.identity or "",
-        overall=roc(labels, ranks).auc,
-        **auc_interval(ranks, labels, spread, int(is_judged.sum()), rng)._asdict(),
+        learner=_signature(stage, policy),
+        overall=roc(labels[labels >= 0], ranks[labels >= 0]).auc,
+        **allowing_for_skips(ranks, labels, spread, int(is_judged.sum()), rng)._asdict(),
     )
+
+
+def serves(stored: Estimate, stage: Ledger, policy: CampaignPolicy | None, as_it_is: bool) -> bool:
+    """Whether an estimate in the log is this policy's for this stage; None is the campaign's own.
+
+    Unless the policy is wanted `as_it_is` now, an earlier version of it will do.
+    """
+    if stored.entries != len(stage.entries):
+        return False
+    if policy and as_it_is:
+        return bool(policy.identity) and stored.learner == _signature(stage, policy)
+    is_sound = stored.learner.endswith(_ALLOWS_FOR_SKIPS) or not len(stage.skipped_reserve())
+    return is_sound and stored.learner.rpartition(":")[0] == _stand_in(policy)
+
+
+def _signature(stage: Ledger, policy: CampaignPolicy) -> str:
+    signature = f"{_stand_in(policy)}:{policy.identity or ''}".removeprefix(":")
+    return signature + (_ALLOWS_FOR_SKIPS if len(stage.skipped_reserve()) else "")
+
+
+def _stand_in(policy: CampaignPolicy | None) -> str:
+    return digest(policy.component.traits.spec) if policy and not policy.is_own else ""
+
+
+def mistaken_words(ledger: Ledger) -> list[str]:
+    known = ledger.vocabulary()
+    return [
+        f"{word!r} was made a word for negative, though it means the opposite; "
+        f"add its files again, with --withdraw {word}"
+        for word in sorted(known.negatives)
+        if known.means_positive(word)
+    ]
 
 
 def cautions(ledger: Ledger) -> list[str]:
@@ -61,7 +96,8 @@ def cautions(ledger: Ledger) -> list[str]:
     if skipped := (asked & ledger.is_skipped).sum():
         notes.append(
             f"skips could bias the AUC: they took {skipped:,} of the {asked.sum():,} reserved rows "
-            "asked for, and if hard rows are the ones skipped, it reads too high"
+            "asked for, and if hard rows are the ones skipped, it reads too high; "
+            "its interval allows for any labels that they may have"
         )
     if not has_evidence(ledger):
         negatives, positives = ledger.evidence_by_class()

@@ -48,7 +48,10 @@ class Batch:
 
 @dataclass(frozen=True, kw_only=True)
 class Answers:
-    """The labels and skips of one file, less those that the campaign had already."""
+    """The labels and skips of one file, less those that a file of its name had given already.
+
+    A skip with nothing written leaves its row without an answer: its word was withdrawn.
+    """
 
     source: str
     digest: str  # of all the file's answers, by which a copy of it is known
@@ -56,7 +59,7 @@ class Answers:
     ids: list[str]  # so that the log alone gives the labels back
     labels: list[int]
     written: list[str]  # each label as it was typed
-    negatives: list[str]  # words that count as negative from here on
+    negatives: list[str]  # words that count as negative from here on, or no longer if they did
     time: str = field(default_factory=_now)
 
 
@@ -65,7 +68,7 @@ class Estimate:
     """The AUC as it stood. It can be computed again, and is kept only to save the time."""
 
     entries: int  # it rests on so many entries of the log
-    learner: str  # a digest of the policy and its version
+    learner: str  # a digest of the policy and its version, with the marks that `serves` reads
     auc: float
     low: float
     high: float

@@ -59,6 +59,39 @@ def auc_interval(
     return Interval(auc, min(float(low), auc), max(float(high), auc))
 
 
+def allowing_for_skips(
+    ranks: Array, labels: Array, population: Array, size: int, rng: np.random.Generator
+) -> Interval:
+    """As `auc_interval`, where the sampled rows with a label below 0 were skipped.
+
+    Nothing is assumed about why. Each end is that of the labels for them which move it out most.
+    """
+    is_known = labels >= 0
+    found = auc_interval(ranks[is_known], labels[is_known], population, size, rng)
+    if is_known.all():
+        return found
+    worst, best = (_least_ordered(sign * ranks, labels) for sign in (1, -1))
+    low = auc_interval(ranks, worst, population, size, rng).low
+    high = auc_interval(ranks, best, population, size, rng).high
+    return Interval(found.auc, min(low, found.low), max(high, found.high))
+
+
+def _least_ordered(scores: Array, labels: Array) -> Array:
+    """The labels, with those below 0 filled in so that the scores have the least AUC.
+
+    For a given number of positives, the AUC rises with the sum of their places in the order. So
+    the lowest of the open rows are positive, and only their number is to be found.
+    """
+    places = ranks_among(scores, scores) * len(scores)
+    open_rows = np.flatnonzero(labels < 0)[np.argsort(scores[labels < 0], kind="stable")]
+    positives = (labels == 1).sum() + np.arange(len(open_rows) + 1)
+    sums = places[labels == 1].sum() + np.append(0, places[open_rows].cumsum())
+    areas = (sums - positives**2 / 2) / (positives * (len(scores) - positives))
+    filled = np.maximum(labels, 0)
+    filled[open_rows[: areas.argmin()]] = 1
+    return np.asarray(filled)
+
+
 def _shares(cells: Array, counts: Array, population: Array) -> Array:
     """The share of the population that a sampled row stands for, in each cell."""
     nearest = np.searchsorted((cells[1:] + cells[:-1]) / 2, population)

@@ -16,9 +16,16 @@ from arb.campaign.ledger import Ledger
 from arb.campaign.table import StoredTable
 from arb.digests import digest
 from arb.errors import InputError
-from arb.store.database import Damaged, Format, opened_as, stamp, transaction, version_of
+from arb.opening import is_unborn
+from arb.store.database import Damaged, Format, as_damage, opened_as, stamp, transaction, version_of
 
-FORMAT = Format("campaign", b"arbc", 1, "start one, or name another with --campaign")
+FORMAT = Format(
+    "campaign",
+    b"arbc",
+    version=1,
+    when_absent="start one, or name another with --campaign",
+    when_damaged=", though arb campaign export may save the labels",
+)
 
 _TABLES = (
     "parts (name TEXT PRIMARY KEY, content BLOB NOT NULL)",
@@ -32,7 +39,8 @@ class CampaignFile:
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
-        self.ledger = Ledger(self._entries())
+        with as_damage("its log cannot be read"):
+            self.ledger = Ledger(self._entries())
         self.table = StoredTable(self.ledger.start, self._part)
 
     def append(self, entry: LogEntry) -> None:
@@ -41,6 +49,10 @@ class CampaignFile:
 
     def check(self) -> None:
         """Look for damage in every part. Without this, only what is read is checked."""
+        with as_damage("its tables cannot be read"):
+            found = self._connection.execute("SELECT sql FROM sqlite_master").fetchall()
+        if not all((f"CREATE TABLE {table}",) in found for table in _TABLES):
+            raise Damaged(f"its tables have changed{FORMAT.when_damaged}")
         for name in self.ledger.start.checksums:
             self._part(name)
 
@@ -58,15 +70,15 @@ class CampaignFile:
         return entries
 
     def _part(self, name: str) -> bytes:
-        found = self._connection.execute("SELECT content FROM parts WHERE name = ?", [name])
-        (content,) = found.fetchone() or [None]
+        cause = f"the {name} have changed{FORMAT.when_damaged}"
+        with as_damage(cause):
+            found = self._connection.execute("SELECT content FROM parts WHERE name = ?", [name])
+            (content,) = found.fetchone() or [None]
         if (
             not isinstance(content, bytes)
             or zlib.crc32(content) != self.ledger.start.checksums[name]
         ):
-            raise Damaged(
-                f"the {name} have changed, though arb campaign export may save the labels"
-            )
+            raise Damaged(cause)
         return content
 
 
@@ -74,7 +86,7 @@ class CampaignFile:
 def opened(path: Path, *, write: bool = False, check: bool = True) -> Iterator[CampaignFile]:
     """A writer waits for any other. What it appends counts only if it ends without an error."""
     with (
-        opened_as(FORMAT, path) as connection,
+        opened_as(FORMAT, path, check=check or write) as connection,
         transaction(connection, "IMMEDIATE" if write else "DEFERRED"),
     ):
         if not version_of(connection):
@@ -107,9 +119,9 @@ def create(
 
 
 def check_absent(path: Path) -> None:
-    """Refuse early, before a large table is read. An empty file is what a broken start leaves."""
+    """Refuse early, before a large table is read. A start that was cut short does not count."""
     with contextlib.suppress(OSError):
-        if path.stat().st_size and not path.with_name(f"{path.name}-journal").exists():
+        if not is_unborn(path):
             raise _exists(path)
 
 

@@ -12,7 +12,7 @@ from arb.campaign.spelling import spelled_labels
 from arb.campaign.table import StoredTable, cells_as_text, free_name
 from arb.maths.arrays import Array
 from arb.reading.values import TEXT
-from arb.reading.vocabulary import NEGATIVE, POSITIVE, SKIP, SKIPPED
+from arb.reading.vocabulary import NEGATIVE, POSITIVE, SKIP, SKIPPED, UNANSWERED
 
 LOG_COLUMNS = ["id", "label", "meaning", "file", "time"]
 
@@ -35,19 +35,18 @@ def notes_on_ranking(ledger: Ledger) -> list[str]:
 
 def labels_frame(ledger: Ledger) -> pd.DataFrame:
     """The id and the label of each row that has one, or was skipped. It takes only the log."""
-    ids = {row: id for one in ledger.answers for row, id in zip(one.rows, one.ids, strict=True)}
-    rows = sorted(ids)
+    ids = {one.row: one.id for one in ledger.every_answer()}
+    rows = np.flatnonzero(~ledger.is_unanswered).tolist()
     columns = {ledger.start.id: [ids[row] for row in rows]}
     return pd.DataFrame(columns | {ledger.start.label: spelled_labels(ledger)[rows]}, dtype=TEXT)
 
 
 def log_frame(ledger: Ledger) -> pd.DataFrame:
     """Every answer that was ever accepted, the earliest first."""
-    meanings = {POSITIVE: "positive", NEGATIVE: "negative", SKIPPED: SKIP}
+    meanings = {POSITIVE: "positive", NEGATIVE: "negative", SKIPPED: SKIP, UNANSWERED: "withdrawn"}
     answers = [
-        (id, written, meanings[label], one.source, one.time)
-        for one in ledger.answers
-        for id, written, label in zip(one.ids, one.written, one.labels, strict=True)
+        (one.id, one.written, meanings[one.label], one.entry.source, one.entry.time)
+        for one in ledger.every_answer()
     ]
     return pd.DataFrame(answers, columns=LOG_COLUMNS, dtype=TEXT)
 
@@ -62,6 +61,22 @@ class Excerpt:
     def for_a_file(self) -> pd.DataFrame:
         more = self.more.astype({self.table.start.label: TEXT})
         return pd.concat([cells_as_text(self.cells), more], axis=1)
+
+    def numeric(self) -> list[str]:
+        """The columns whose cells mean what a program would take them for.
+
+        1.250 does not where it was read as 1250, nor does 1.10 where it is a code beside 1.1.
+        """
+        names = [name for name, cells in self.cells.items() if cells.dtype.kind in "iuf"]
+        for name, values in self.table.features.items():
+            if values.dtype.kind in "iuf" and (cells := self.cells[name]).dtype == TEXT:
+                plain = pd.to_numeric(cells.astype(object), errors="coerce")
+                read = values.iloc[self.rows].to_numpy(float, na_value=np.nan)
+                is_as_read = np.isclose(plain, read, rtol=1e-12, atol=0) | plain.isna()
+                if is_as_read.all() and plain.nunique() == cells[plain.notna()].nunique():
+                    names.append(name)
+        start = self.table.start
+        return [*map(str, names), *([] if start.threshold is None else [start.label])]
 
     def for_a_program(self) -> pd.DataFrame:
         """As they came, except that numbers and dates which came as text are given as such."""

@@ -21,6 +21,7 @@ STABLE = r"0|-?[1-9]\d{0,10}"
 _ABBREVIATED_FROM = 1e11
 _KEPT_DIGITS = 15
 _AS_A_SPREADSHEET_WRITES = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d{1,3})?", re.IGNORECASE)
+_GROUPED = re.compile(r"-?[1-9]\d{0,2}([.,'\N{RIGHT SINGLE QUOTATION MARK}\s])\d{3}(\1\d{3})*")
 _MOST_COMPARED = 300  # rows that one id may stand for; with more, it has lost too much
 
 
@@ -99,13 +100,13 @@ class Ids:
     def _candidates(self, text: str, is_intact: Array) -> Array:
         """The rows that it names, and those whose ids could have become it and are not intact."""
         named, number = self._named(text), text.replace(",", ".")
+        if not named and (grouped := _GROUPED.fullmatch(text)):  # 1.000 may have been 1000, or 1
+            named = self._named(text.replace(grouped[1], ""))
         if not _AS_A_SPREADSHEET_WRITES.fullmatch(number) or (error := _error(number)) is None:
             return np.array(named, int)
         low = np.searchsorted(self.numbers, float(number) - error)
         high = np.searchsorted(self.numbers, float(number) + error, side="right")
         near = self.by_number[low:high]
-        if "," in text:  # 1,000 may have been 1000 as well as 1.000
-            named = named + self._named(text.replace(",", ""))
         if text in self.rows:
             near = near[~self.is_stable[near]]
         return np.append(np.array(named, int), near[~is_intact[near]])

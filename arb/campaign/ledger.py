@@ -1,12 +1,21 @@
 """Where a campaign stands. It is replayed from the log, and never stored."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from arb.campaign.entries import Answers, Batch, Estimate, LogEntry, Start
 from arb.maths.arrays import Array
 from arb.reading.vocabulary import NEGATIVE, POSITIVE, SKIPPED, UNANSWERED, Vocabulary
+
+
+class Answer(NamedTuple):
+    row: int
+    id: str
+    label: int
+    written: str
+    entry: Answers
 
 
 class Ledger:
@@ -23,6 +32,7 @@ class Ledger:
         self.written = np.full(self.start.size, "", object)
         for answers in self.answers:
             self.labels[answers.rows], self.written[answers.rows] = answers.labels, answers.written
+        self.labels[(self.labels == SKIPPED) & (self.written == "")] = UNANSWERED
         self.is_labelled = np.isin(self.labels, (NEGATIVE, POSITIVE))
         self.is_skipped = self.labels == SKIPPED
         self.is_unanswered = self.labels == UNANSWERED
@@ -59,20 +69,43 @@ class Ledger:
         labels = self.labels[self.evidence()]
         return int((labels == NEGATIVE).sum()), int((labels == POSITIVE).sum())
 
-    def vocabulary(self) -> Vocabulary:
-        start, later = self.start, (word for one in self.answers for word in one.negatives)
-        negatives = frozenset([*start.negatives, *later])
-        return Vocabulary(frozenset(start.positives), negatives, start.threshold)
+    def skipped_reserve(self) -> Array:
+        """The rows that would be evidence, had they not been skipped."""
+        return self.reserve(self.is_skipped & self.was_asked)
 
-    def stages(self) -> list["Ledger"]:
-        """The campaign as it stood at the last answers that came in after each batch."""
-        ends, batches = {}, 0
+    def every_answer(self) -> list[Answer]:
+        """The earliest first, with those that were replaced."""
+        return [
+            Answer(row, id, UNANSWERED if label == SKIPPED and not written else label, written, one)
+            for one in self.answers
+            for row, id, label, written in zip(
+                one.rows, one.ids, one.labels, one.written, strict=True
+            )
+        ]
+
+    def vocabulary(self) -> Vocabulary:
+        start, negatives = self.start, frozenset(self.start.negatives)
+        ever = negatives.union(*(one.negatives for one in self.answers))
+        for one in self.answers:
+            negatives ^= {*one.negatives}
+        return Vocabulary(frozenset(start.positives), negatives, start.threshold, ever - negatives)
+
+    def stage_ends(self) -> list[int]:
+        """After each batch, how long the log was at the last answers that did more than agree."""
+        ends, batches, held = {}, 0, np.full(self.start.size, None)
         for count, entry in enumerate(self.entries, 1):
             if isinstance(entry, Batch):
                 batches += 1
-            elif isinstance(entry, Answers) and batches:
-                ends[batches] = count
-        return [Ledger(self.entries[:count]) for count in ends.values()]
+            elif isinstance(entry, Answers):
+                given = entry.labels if self.start.threshold is None else entry.written
+                if batches and (entry.negatives or held[entry.rows].tolist() != given):
+                    ends[batches] = count
+                held[entry.rows] = given
+        return list(ends.values())
+
+    def stage(self, end: int) -> "Ledger":
+        """The campaign as it stood when its log was so long."""
+        return Ledger(self.entries[:end])
 
     def _marked(self, rows: list[int]) -> Array:
         marks = np.zeros(self.start.size, bool)

@@ -1,5 +1,8 @@
 """An output replaces only an earlier one of its own sort that has nothing new."""
 
+import io
+import re
+import zipfile
 from pathlib import Path
 
 import pandas as pd
@@ -10,8 +13,18 @@ from arb.campaign.ledger import Ledger
 from arb.campaign.returned import read_back
 from arb.campaign.spelling import logged
 from arb.errors import InputError
+from arb.opening import content_of
+from arb.reading.files import is_spreadsheet
 from arb.reading.names import folded
 from arb.reading.values import as_text
+
+_SHEET, _CELL = r"xl/worksheets/[^/]+", rb"<(\w+:)?(v|is|f)[\s>]"
+# What a person may add to a workbook, beside cells in its table: the part's name, and a sign in it.
+_HANDIWORK = {
+    "formulas": (_SHEET, rb"<(\w+:)?f[\s>]"),
+    "comments or drawings": (r"xl/((threaded)?comments|drawings/|media/).*", rb"."),
+    "coloured cells": (r"xl/styles\.xml", rb'patternType="solid"'),
+}
 
 
 def check_replaceable(
@@ -40,6 +53,26 @@ def check_replaceable(
         raise refusal("holds labels that the campaign lacks")
     if list(map(folded, cells.header)) != list(map(folded, header)):
         raise refusal("exists, and has other columns")
+    set_aside = {row.number for row in cells.set_aside} - {*cells.frame.index}
+    if set_aside or any(cells.dropped.values()):
+        raise refusal("has rows that arb did not write")
+    if is_spreadsheet(content := content_of(path)) and (added := _handiwork(content)):
+        raise refusal(f"has {added} that arb did not write")
+
+
+def _handiwork(workbook: bytes) -> str | None:
+    """What it holds that reading its table does not show."""
+    if not zipfile.is_zipfile(io.BytesIO(workbook)):
+        return "a format"
+    with zipfile.ZipFile(io.BytesIO(workbook)) as parts:
+
+        def count(name: str, sign: bytes) -> int:
+            named = (part for part in parts.namelist() if re.fullmatch(name, part, re.IGNORECASE))
+            return sum(bool(re.search(sign, parts.read(part))) for part in named)
+
+        if (sheets := count(_SHEET, _CELL)) != 1:
+            return "a sheet" if sheets else "a format"
+        return next((what for what, signs in _HANDIWORK.items() if count(*signs)), None)
 
 
 def _words(column: pd.Series) -> list[str]:

@@ -64,6 +64,7 @@ class CampaignPolicy:
             self.component = _own_policy(table.start, self.plugins)
         else:
             self.plugins, self.component = plugins, find_policy(spec, plugins)
+        self.is_own = spec is None or self.component.traits.spec == table.start.policy
         # The rows are shuffled, as in a benchmark, so that their order tells the policy nothing.
         self._order = stream("campaign order", self.seed).permutation(table.start.size)
         self._places = np.argsort(self._order)

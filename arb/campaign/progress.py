@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from arb.campaign.assessment import cautions, estimate, has_evidence
+from arb.campaign.assessment import cautions, estimate, has_evidence, mistaken_words, serves
 from arb.campaign.entries import Estimate
 from arb.campaign.file import CampaignFile, opened
 from arb.campaign.ledger import Ledger
-from arb.campaign.policy import PolicyOf
+from arb.campaign.policy import CampaignPolicy, PolicyOf
 from arb.errors import InputError
 
 _COUNTS = ["batch", "labelled", "reserved", "positives"]
@@ -24,55 +24,63 @@ _AREAS = ["auc", "low", "high", "overall"]
 class Progress(NamedTuple):
     status: dict[str, Any]
     history: pd.DataFrame
-    notes: list[str]
+
+
+class _Survey(NamedTuple):
+    counts: list[list[int]]  # for each stage
+    estimates: list[Estimate | None]
+    trouble: list[str]
 
 
 def progress(path: Path, policy_of: PolicyOf, whole_history: bool) -> Progress:
     with opened(path) as file:
-        ledger = file.ledger
-        stages = ledger.stages() if whole_history else ledger.stages()[-1:]
-        fresh, trouble = _lacking(file, stages, policy_of)
-    known = {one.entries: one for one in [*ledger.estimates, *fresh]}
-    estimates = [known.get(len(stage.entries)) for stage in stages]
-    latest = estimates[-1] if estimates else None
-    status = ledger.counts() | {
-        name: getattr(latest, name, None) for name in ("auc", "low", "high")
-    }
+        ledger, ends = file.ledger, file.ledger.stage_ends()
+        found = _survey(file, ends if whole_history else ends[-1:], policy_of, renew=True)
+    latest = found.estimates[-1] if found.estimates else None
+    notes = [*found.trouble, *mistaken_words(ledger), *cautions(ledger)]
+    status = ledger.counts() | {name: getattr(latest, name, None) for name in _AREAS[:3]}
     rows = [
-        [*_counts(stage), *(getattr(one, name, np.nan) for name in _AREAS)]
-        for stage, one in zip(stages, estimates, strict=True)
+        [*counts, *(getattr(one, name, np.nan) for name in _AREAS)]
+        for counts, one in zip(found.counts, found.estimates, strict=True)
     ]
     history = pd.DataFrame(rows, columns=[*_COUNTS, *_AREAS])
-    return Progress(status, history, [*trouble, *cautions(ledger)])
+    return Progress({**status, "warnings": notes}, history)
 
 
 def store_estimates(path: Path, policy_of: PolicyOf) -> list[str]:
     """Put in the log the estimates that it lacks. It gives a note if the policy cannot."""
     with opened(path, check=False) as file:
-        fresh, trouble = _lacking(file, file.ledger.stages(), policy_of, renew=False)
-    if fresh:
+        found = _survey(file, file.ledger.stage_ends(), policy_of, renew=False)
+    if fresh := [one for one in found.estimates if one and one not in file.ledger.estimates]:
         with opened(path, write=True, check=False) as file:
             for one in fresh:
                 file.append(one)
-    return trouble
+    return found.trouble
 
 
-def _lacking(
-    file: CampaignFile, stages: list[Ledger], policy_of: PolicyOf, renew: bool = True
-) -> tuple[list[Estimate], list[str]]:
-    """The estimates that the log lacks. With `renew`, the last must be the present policy's."""
-    stored = {one.entries: one for one in file.ledger.estimates}
-    due = [stage for stage in stages if has_evidence(stage)]
-    if not due:
-        return [], []
-    try:
-        policy = policy_of(file.table)
-        last = stored.get(len(due[-1].entries))
-        if renew and last and last.learner != policy.identity:
-            del stored[last.entries]
-        return [estimate(stage, policy) for stage in due if len(stage.entries) not in stored], []
-    except InputError as error:
-        return [], [f"the AUC was not brought up to date, since {error}"]
+def _survey(file: CampaignFile, ends: list[int], policy_of: PolicyOf, renew: bool) -> _Survey:
+    """With `renew`, the last estimate must be that of the policy as it is now.
+
+    A stage takes as much memory as the whole ledger, so only one is held at a time.
+    """
+    found, policy = _Survey([], [], []), None
+
+    def stored(stage: Ledger, policy: CampaignPolicy | None) -> Estimate | None:
+        as_it_is = renew and len(stage.entries) == ends[-1]
+        log = reversed(file.ledger.estimates)
+        return next((one for one in log if serves(one, stage, policy, as_it_is)), None)
+
+    for stage in map(file.ledger.stage, ends):
+        one = None
+        if has_evidence(stage) and not found.trouble:
+            try:
+                policy = policy or policy_of(file.table)
+                one = stored(stage, policy) or estimate(stage, policy)
+            except InputError as error:
+                found.trouble.append(f"the AUC was not brought up to date, since {error}")
+        found.counts.append(_counts(stage))
+        found.estimates.append(one or stored(stage, None))
+    return found
 
 
 def _counts(stage: Ledger) -> list[int]:

@@ -1,6 +1,5 @@
 """Reading a file that has come back, and joining its answers to the campaign's rows."""
 
-import codecs
 from pathlib import Path
 from typing import NamedTuple, cast
 
@@ -10,7 +9,8 @@ from arb.campaign.ids import Ids
 from arb.campaign.ledger import Ledger
 from arb.campaign.row_matcher import RowMatcher
 from arb.campaign.table import StoredTable
-from arb.errors import InputError
+from arb.campaign.unsplit import MISREAD_MARK, read_unsplit
+from arb.errors import InputError, as_path
 from arb.formulas import inert_names
 from arb.reading.cells import Cells
 from arb.reading.columns import ColumnParser
@@ -22,9 +22,6 @@ from arb.reading.values import as_text
 from arb.reading.vocabulary import UNANSWERED
 from arb.words import quoted
 
-# LibreOffice, unless it is asked in a dialogue, takes UTF-8's byte order mark for three letters.
-_MISREAD_MARK = codecs.BOM_UTF8.decode("latin-1")
-
 
 class Returned(NamedTuple):
     source: str
@@ -35,13 +32,17 @@ class Returned(NamedTuple):
 
 def read_back(source: Source, options: FileOptions, label: str, names: list[str]) -> Cells:
     """The names may still have what our CSV put before them: an apostrophe, or a misread mark."""
+    if name_of(source).lower().endswith(".csv") and names[-1] == label:
+        path = as_path(cast(Path, source))
+        if unsplit := read_unsplit(path, names, options.get("encoding")):
+            return unsplit
     bare = dict(zip(inert_names(names), names, strict=True))
     cells = read_cells(
         source,
         cast(TableOptions, options | {"header": True}),
         Wanted((label,) if label in bare else ()),
     )
-    cells.header = [bare.get(name.removeprefix(_MISREAD_MARK), name) for name in cells.header]
+    cells.header = [bare.get(name.removeprefix(MISREAD_MARK), name) for name in cells.header]
     cells.frame.columns = pd.Index(made_unique(cells.header))
     return cells
 

@@ -6,11 +6,11 @@ import numpy as np
 
 from arb.campaign.ledger import Ledger
 from arb.maths.arrays import Array
-from arb.reading.vocabulary import NEGATIVE, POSITIVE, SKIP, SKIPPED, class_name
+from arb.reading.vocabulary import NEGATIVE, POSITIVE, SKIP, SKIPPED, TRANSLATIONS, class_name
 
 _PAIRS = [
     set(pair.split()) for pair in ("1 0", "1 -1", "true false", "t f", "yes no", "y n", "+ -")
-]
+] + [set(pair) for pair in TRANSLATIONS]
 
 
 def spelled_labels(ledger: Ledger) -> Array:
@@ -33,11 +33,7 @@ def choices(ledger: Ledger) -> list[str]:
 def logged(ledger: Ledger) -> set[tuple[str, str]]:
     """Each id with every spelling that a file of ours may have given for its answers."""
     spellings: dict[int, set[str]] = {NEGATIVE: set(), POSITIVE: set(), SKIPPED: {SKIP}}
-    answers = [
-        answer
-        for one in ledger.answers
-        for answer in zip(one.ids, one.labels, one.written, strict=True)
-    ]
+    answers = [(one.id, one.label, one.written) for one in ledger.every_answer() if one.written]
     if ledger.vocabulary().is_yes_no:
         for label in (NEGATIVE, POSITIVE):
             spellings[label].add(_as_digit(ledger, label))

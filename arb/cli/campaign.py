@@ -100,6 +100,9 @@ def add(
     file: File,
     campaign: Campaign = _DEFAULT,
     negative: Negative = None,
+    withdraw: Annotated[
+        str | None, option("A+B", "Take back these words for negative, and their labels.")
+    ] = None,
     revert: Annotated[
         bool, typer.Option("--revert", help="Let the file undo earlier corrections.")
     ] = False,
@@ -110,7 +113,7 @@ def add(
     """Take a batch's labels. On any fault, none is taken."""
     with _notes(context.params):
         added = arb.Campaign(campaign, policy=policy, plugins=plugins or ()).add(
-            file, negative=negative, revert=revert, **options
+            file, negative=negative, withdraw=withdraw, revert=revert, **options
         )
     corrections = added["corrections"]
     _print(

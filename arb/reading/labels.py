@@ -27,6 +27,8 @@ from arb.reading.vocabulary import (
     Vocabulary,
     are_yes_no,
     class_name,
+    class_names,
+    is_yes,
     named_classes,
 )
 from arb.words import quoted
@@ -137,7 +139,7 @@ def _table_words(values: Values, parser: ColumnParser, negative: Classes) -> Arr
 
 def _words(values: Values, is_gap: Array, known: Collection[str]) -> Array:
     """Each value in its one spelling, or "" for a gap. A CSV of ours has an apostrophe before +."""
-    words = [class_name(text.removeprefix("'")) for text in values.text]
+    words = class_names((text.removeprefix("'") for text in values.text), known)
     pairs = zip(words, is_gap, strict=True)
     return np.array(["" if gap and word not in known else word for word, gap in pairs], object)
 
@@ -194,8 +196,9 @@ def _unknown_labels(
     known = "1, 0, yes, no" if vocabulary.is_yes_no else quoted(own)
     complaint = f"the label {first} is not known{nor}; write {known} or {SKIP}, or leave it blank"
     alike = difflib.get_close_matches(unknown[0], [*own, SKIP], n=1, cutoff=ALIKE)
-    if alike and vocabulary.is_yes_no:  # negative= would invite a yes to be taken for a no
-        return InputError(f"{complaint}; did you mean {alike[0]!r}?")
+    # Advice to give negative= would invite a yes to be taken for a no.
+    if vocabulary.is_yes_no or any(map(is_yes, unknown)) or vocabulary.withdrawn & {*unknown}:
+        return InputError(complaint + (f"; did you mean {alike[0]!r}?" if alike else ""))
     return InputError(
         f"{complaint}; if {unknown[0][:40]!r} is a word for negative, and no typo, list such words"
         + advice(" with {}", negative=SEVERAL)

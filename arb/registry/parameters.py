@@ -5,6 +5,7 @@ import enum
 import functools
 import inspect
 import math
+import re
 import sys
 import types
 from collections.abc import Iterator, Mapping
@@ -153,6 +154,8 @@ def _readings(value: Any, annotation: Any) -> Iterator[Any]:
     elif annotation is Any:
         yield {"true": True, "false": False}.get(str(value).lower(), _literal(str(value)))
     else:
+        if re.fullmatch(r"0\d+", str(value)):  # a code, where text will do
+            yield str(value)
         yield from (_literal(str(value)), str(value))
         yield from ([_literal(item) for item in value.items], list(value.items))
         yield readable(str(value))

@@ -30,6 +30,7 @@ class Format(NamedTuple):
     application_id: bytes  # four of them
     version: int  # the latest
     when_absent: str  # what the user can do if there is no such file
+    when_damaged: str = ""  # a clause on what may still be saved
 
 
 class Damaged(Exception):
@@ -147,7 +148,7 @@ def _check_file(db: sqlite3.Connection, kind: Format, path: Path, every_page: bo
             (verdict,) = db.execute("PRAGMA integrity_check(1)").fetchone()
             size = _pragma(db, "page_count") * _pragma(db, "page_size")
             if verdict != "ok" or path.stat().st_size > size:
-                raise Damaged("it fails SQLite's integrity check")
+                raise Damaged(f"it fails SQLite's integrity check{kind.when_damaged}")
 
 
 def _pragma(db: sqlite3.Connection, name: str) -> int:

@@ -1,12 +1,19 @@
 """The estimate of AUC, against known truths."""
 
+import itertools
+import json
+import tracemalloc
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
 import arb
-from arb.campaign.estimate import auc_interval, ranks_among
+from arb.campaign.entries import Answers, Batch
+from arb.campaign.estimate import _least_ordered, auc_interval, ranks_among
+from arb.campaign.file import opened
 
 
 def test_for_a_population_like_the_sample_it_is_the_usual_auc():
@@ -125,3 +132,71 @@ def test_the_history_keeps_each_batch_and_status_writes_nothing(start, fill, cli
     other = arb.Campaign(policy="pool-random:learner=logistic").status()
     assert other["auc"] != statuses[-1]["auc"]
     assert campaign.path.read_bytes() == before
+
+
+def test_the_worst_labels_for_skipped_rows_are_those_that_brute_force_finds():
+    rng = np.random.default_rng(0)
+    for _ in range(20):
+        scores, labels = rng.integers(8, size=12), np.array([0, 0, 0, 0, 1, 1, 1, *[-1] * 5])
+        fillings = (np.append(labels[:7], rest) for rest in itertools.product([0, 1], repeat=5))
+        least = min(arb.roc(filling, scores).auc for filling in fillings)
+        assert arb.roc(_least_ordered(scores, labels), scores).auc == pytest.approx(least)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_interval_allows_for_hard_rows_that_were_skipped(start, lines, seed):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(1500, 2))
+    labels = (x @ [1, 0.5] > rng.logistic(size=1500)).astype(int)
+    campaign = start(pd.DataFrame(x, columns=["a", "b"]), policy=lines)
+    batch = campaign.next(600)
+    given = pd.Series(labels[batch["id"] - 1], dtype=object)
+    campaign.add(batch.assign(y=given.mask((given == 1) & (batch["a"] < 0.5), "skip")))
+    left, status = campaign.rank().query("y.isna()"), campaign.status()
+    truth = roc_auc_score(labels[left["id"] - 1], left["score"])
+    assert 0.4 < status["low"] < truth < status["auc"] - 0.05
+    assert "skips could" in status["warnings"][0]
+
+
+def test_a_stored_interval_that_ignored_skips_is_not_shown(start, fill, cli):
+    campaign = start()
+    batch = fill(campaign.next(200))
+    campaign.add(batch.assign(y=batch["y"].astype(str).mask(batch["a"].abs() < 0.3, "skip")))
+    status = campaign.status()
+    with opened(campaign.path, write=True) as file:
+        last = file.ledger.estimates[-1]
+        file.append(replace(last, learner=last.learner.removesuffix("+skips"), low=last.auc))
+    campaign.add(fill(campaign.next(10)))
+    assert campaign.history()["low"][0] == status["low"]
+    assert "skips could" in json.loads(cli("campaign status --format json").out)["warnings"][0]
+
+
+def test_a_policy_that_was_used_once_leaves_no_trace_in_the_history(start, fill, lines):
+    class Backwards(lines):
+        def score(self, features):
+            return -super().score(features)
+
+    plain, once = (start(campaign=name) for name in ("plain", "once"))
+    for policy in (Backwards, None):
+        batch = fill(plain.next(100))
+        once.next(100)
+        plain.add(batch)
+        arb.Campaign("once", policy=policy).add(batch)
+        pd.testing.assert_frame_equal(once.history(), plain.history())
+    assert (arb.Campaign("once", policy=Backwards).history()["auc"] < 0.5).all()
+
+
+def test_the_memory_of_status_and_history_does_not_grow_with_the_batches(start):
+    campaign, peaks = start(pd.DataFrame({"x": np.arange(50_000) % 7}), holdout=0), []
+    for batches in (range(3), range(3, 30)):
+        with opened(campaign.path, write=True) as file:
+            for row in batches:
+                file.append(Batch(rows=[row]))
+                given = {"rows": [row], "ids": [str(row + 1)], "labels": [1], "written": ["1"]}
+                file.append(Answers(source="", digest="", negatives=[], **given))
+        tracemalloc.start()
+        campaign.status()
+        assert len(campaign.history()) == batches.stop
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] < 1.2 * peaks[0]

@@ -316,3 +316,70 @@ def test_advice_names_flags_and_leaves_the_users_text_alone(cli, command):
     complaint = cli(f"{command} t.csv --label a --threshold 3").err
     assert "'5 missing=x' at row 4" in complaint and "give --missing " in complaint
     assert "with a plus: a+b" in cli(f"{command} t.csv --label y --ignore a,b").err
+
+
+@pytest.mark.parametrize("returned", ["2.423", "2,423", "2 423", "2'423", "1.002.423"])
+def test_an_id_whose_digits_were_grouped_finds_its_row(with_ids, add_text, labels_of, returned):
+    add_text(campaign := with_ids("2423", "1002423", "2"), f"id;y\n2;0\n{returned};1\n")
+    assert labels_of(campaign) == {"2": "0", "1002423" if len(returned) > 5 else "2423": "1"}
+
+
+def test_a_grouped_id_that_may_be_a_decimal_is_refused(with_ids, add_text):
+    refused(with_ids("2000", "2", "3"), add_text, "id;y\n3;0\n2.000;1\n", "could have made")
+
+
+@pytest.fixture
+def unsplit(start):
+    """A batch as Excel saves it where lists have semicolons: each whole line is one cell."""
+
+    def saved(notes, heading=""):
+        campaign = start(pd.DataFrame({"amount": [30.0, 1.5, 2.0], "note": notes}), ignore="note")
+        campaign.next(3, "batch.csv")
+        header, *lines = Path("batch.csv").read_text("utf-8-sig").splitlines()
+        with Path("batch.csv").open("w", encoding="utf-8-sig", newline="") as file:
+            typed = ([*line.split(";"), {"1": "0", "2": "", "3": "1"}[line[0]]] for line in lines)
+            csv.writer(file, delimiter=";").writerows([[header, heading], *typed])
+        return campaign
+
+    return saved
+
+
+@pytest.mark.parametrize("heading", ["", "Y"])
+def test_labels_beside_lines_that_were_not_split_are_read(unsplit, labels_of, heading):
+    campaign = unsplit(["a, b", "é", 'a 12" pipe'], heading)
+    with pytest.raises(arb.InputError, match="holds labels"):
+        campaign.next(3, "batch.csv")
+    with pytest.warns(UserWarning, match="taken from column B"):
+        assert campaign.add("batch.csv")["pending"] == 1
+    assert labels_of(campaign) == {"1": "0", "3": "1"}
+
+
+@pytest.mark.parametrize(("notes", "heading"), [(["a;b", "c", "d"], ""), (list("abc"), "sure?")])
+def test_such_lines_are_explained_where_column_b_may_be_something_else(unsplit, notes, heading):
+    with pytest.raises(arb.InputError, match=r"each line in column A.*\.xlsx"):
+        unsplit(notes, heading).add("batch.csv")
+
+
+def test_a_semicolon_in_a_cell_is_only_text(start):
+    campaign = start(pd.DataFrame({"x": [1, 2], "note": ["a;b", "c,;1"]}), ignore="note")
+    campaign.next(2).assign(y=1).to_csv("batch.csv", index=False)
+    assert campaign.add("batch.csv")["labelled"] == 2
+
+
+@pytest.mark.parametrize("command", ["next", "rank"])
+def test_a_workbook_shows_each_cell_as_it_was(start, command):
+    columns = {
+        "code": ["1.250", "1.10", "1.1"],
+        "euros": ["1.250", "980,50", "1.251"],
+        "price": ["12.50", "1.251", "3"],
+    }
+    campaign = start(pd.DataFrame(columns))
+    getattr(campaign, command)(output="rows.xlsx")
+    sheet = openpyxl.load_workbook("rows.xlsx").active
+    cells = sorted(sheet.iter_rows(min_row=2, max_col=4), key=lambda row: row[0].value)
+    assert [[cell.value for cell in row[1:]] for row in cells] == [
+        ["1.250", "1.250", 12.5],
+        ["1.10", "980,50", 1.251],
+        [1.1, "1.251", 3],
+    ]
+    assert cells[0][3].number_format == "0.00"

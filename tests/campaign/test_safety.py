@@ -3,18 +3,22 @@
 import contextlib
 import json
 import os
+import random
 import shutil
 import sqlite3
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
 import arb
+from arb import files
+from arb.campaign import file
 
 PLUGIN = """
 import arb
@@ -174,6 +178,7 @@ def test_a_plugin_runs_a_campaign_and_its_loss_strands_no_label(cli, rows, fill)
     assert added.status == 0 and "added 150 labels" in added.out and "mine.py" in added.err
     status = json.loads(cli("campaign status --format json").out)
     counts = {"labelled": 150, "pending": 0, "skipped": 0, "unseen": 250}
+    assert "mine.py" in status.pop("warnings")[0]
     assert status == counts | {"auc": None, "low": None, "high": None}
     exported = cli("campaign export").frame
     pd.testing.assert_frame_equal(exported, fill(exported[["id"]]))
@@ -193,3 +198,141 @@ def test_a_policy_that_fails_loses_no_label(start, lines, fill):
     with pytest.warns(UserWarning, match="Broken failed .*finite"):
         campaign.add(fill(campaign.next(150)))
     assert len(campaign.export()) == 150
+
+
+def another_sheet(book):
+    book.create_sheet("my labels").append([7, "yes"])
+
+
+def formula(book):
+    book.active["F2"] = "=IF(B2>0,1,0)"
+
+
+def comment(book):
+    book.active["F2"].comment = openpyxl.comments.Comment("yes, I think", "a labeller")
+
+
+def colour(book):
+    book.active["A2"].fill = openpyxl.styles.PatternFill("solid", "FF0000")
+
+
+def remark(book):
+    book.active.insert_rows(1)
+    book.active["B1"] = "the first two are spam"
+
+
+@pytest.mark.parametrize(
+    ("work", "cause"),
+    [
+        (another_sheet, "a sheet"),
+        (formula, "formulas"),
+        (comment, "comments"),
+        (colour, "coloured cells"),
+        (remark, "rows"),
+    ],
+)
+def test_a_workbook_with_a_labellers_work_is_not_replaced(start, work, cause):
+    (campaign := start()).next(5, "batch.xlsx")
+    work(book := openpyxl.load_workbook("batch.xlsx"))
+    book.save("batch.xlsx")
+    before = contents()
+    with pytest.raises(arb.InputError, match=f"has {cause}.* left untouched"):
+        campaign.next(5, "batch.xlsx")
+    assert contents() == before
+
+
+def test_a_workbook_that_was_only_saved_again_is_replaced(start):
+    (campaign := start()).next(5, "batch.xlsx")
+    book = openpyxl.load_workbook("batch.xlsx")
+    book.create_sheet("Sheet2")
+    book.save("batch.xlsx")
+    campaign.next(8, "batch.xlsx")
+    assert openpyxl.load_workbook("batch.xlsx").active.max_row == 9
+
+
+def test_a_batch_file_appears_only_once_the_batch_is_recorded(start, monkeypatch):
+    campaign, replace, pending = start(), Path.replace, []
+
+    def watched(*paths):
+        pending.append(campaign.status()["pending"])
+        return replace(*paths)
+
+    monkeypatch.setattr(Path, "replace", watched)
+    campaign.next(5, "batch.csv")
+    assert pending == [5]
+
+
+def test_a_batch_that_cannot_be_recorded_leaves_no_file(start, monkeypatch):
+    campaign = start()
+    before = contents()
+    monkeypatch.setattr("arb.store.database._BUSY_SECONDS", 0)
+    with contextlib.closing(sqlite3.connect(campaign.path)) as reader:
+        reader.executescript("BEGIN; SELECT * FROM head")  # which holds up the commit alone
+        with pytest.raises(arb.InputError, match="locked"):
+            campaign.next(5, "batch.csv")
+    assert contents() == before
+
+
+def test_a_start_that_was_cut_short_can_be_repeated(start):
+    die = (
+        "import os, sqlite3; c = sqlite3.connect('arb-campaign.sqlite'); c.executescript('"
+        "PRAGMA cache_size = 1; BEGIN; CREATE TABLE parts (x);"
+        "INSERT INTO parts VALUES (zeroblob(999999))'); os._exit(9)"
+    )
+    subprocess.run([sys.executable, "-S", "-c", die])
+    assert Path("arb-campaign.sqlite").read_bytes().startswith(bytes(100))
+    assert start().status()["unseen"] == 400
+
+
+def test_the_loser_of_two_starts_hears_that_the_campaign_exists(start, monkeypatch):
+    append, losers = file._append, []
+
+    def append_and_race(connection, entry):
+        if not losers:
+            connection.execute("PRAGMA cache_size = 1")  # pages reach the file before its header
+            connection.execute("INSERT INTO parts VALUES ('more', zeroblob(999999))")
+            losers.append(threads.submit(start))
+            wait(losers, timeout=0.5)
+        append(connection, entry)
+
+    monkeypatch.setattr(file, "_append", append_and_race)
+    with ThreadPoolExecutor(1) as threads:
+        winner = start()
+    assert "exists, and was left untouched" in str(losers[0].exception())
+    assert winner.status()["unseen"] == 400
+
+
+def test_labels_outlive_a_lost_page_of_the_rows(running):
+    labels, whole = running.export(), running.path.read_bytes()
+    page = whole.index(b"PAR1") // 4096 * 4096
+    running.path.write_bytes(whole[:page] + bytes(4096) + whole[page + 4096 :])
+    with pytest.raises(arb.InputError, match="damaged"):
+        running.status()
+    pd.testing.assert_frame_equal(arb.Campaign().export(), labels)
+
+
+def test_a_flipped_bit_in_the_log_or_a_tables_definition_is_called_damage(running):
+    whole, labels, rng = running.path.read_bytes(), running.export(), random.Random(0)
+    definitions = [
+        whole.index(table.encode()) + at for table in file._TABLES for at in range(len(table))
+    ]
+    entry = whole.index(b'{"source": "week1.csv"')
+    for place in [*definitions, *range(entry, entry + 30)]:
+        spoilt = bytearray(whole)
+        spoilt[place] ^= 1 << rng.choice([0, 1, 7])
+        running.path.write_bytes(spoilt)
+        with pytest.raises(arb.InputError, match="is damaged"):
+            running.status()
+        try:
+            assert running.export().equals(labels)
+        except arb.InputError as error:
+            assert "is damaged" in str(error)
+
+
+def test_the_draft_of_a_killed_write_is_removed_by_the_next(running):
+    (killed := files.writing(Path("ranked.csv"), b"rows")).__enter__()
+    assert len(list(Path().glob(".*"))) == 1
+    running.export("labels.csv")
+    assert not list(Path().glob(".*"))
+    killed.__exit__(None, None, None)  # had it only been slow, it would still finish
+    assert Path("ranked.csv").read_bytes() == b"rows"

@@ -21,6 +21,11 @@ from arb.reading.sources import read_cells
         ("NA|EU", {"positive": "NA"}, [1, 0]),
         ("1.10|1.1|1.10", {"positive": "1.10"}, [1, 0, 1]),
         ("1.10|1.1|1.10", {"positive": 1.1}, [0, 1, 0]),
+        ("01|1|01", {"positive": "01"}, [1, 0, 1]),
+        ("1|2", {"positive": "01"}, [1, 0]),
+        ("01|1|0", {"positive": 1}, [1, 1, 0]),
+        ("WAHR|FALSCH|vrai", {}, [1, 0, 1]),
+        ("sand|clay", {"positive": "clay"}, [0, 1]),
         ("1,50|2,50", {"positive": 1.5}, [1, 0]),
         ("low|low.|high|high.", {"positive": "high+high."}, [0, 0, 1, 1]),
         ("1|2|3", {"positive": [2, 3]}, [0, 1, 1]),
@@ -78,3 +83,8 @@ def test_the_core_can_read_a_column_that_is_still_being_filled(cells, positive, 
     found = read_cells(pd.DataFrame({"y": cells}), {}, Wanted())
     parser = ColumnParser(found, {"positive": positive})
     assert read_labels(found.column("y"), parser, is_partial=True).labels.tolist() == labels
+
+
+def test_a_spec_keeps_the_zero_of_a_padded_label():
+    pd.DataFrame({"x": range(40), "y": ["01", "1", "1", "1"] * 10}).to_csv("t.csv", index=False)
+    assert arb.problem("pool:path=t.csv,label=y,positive=01").labels.tolist() == [1, 0, 0, 0] * 10
