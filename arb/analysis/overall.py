@@ -77,8 +77,9 @@ def geometric_mean(tables: Mapping[str, Array]) -> tuple[float, float, float, Ar
     The interval is a studentised bootstrap, stratified by problem. Last come the runs' linearised
     contributions to the log score, a column for each problem, for paired tests.
     """
-    logs, variances, contributions = [], [], []
+    logs, variances, contributions, spans = [], [], [], []
     for problem, table in tables.items():
+        spans.append(np.log(np.clip([table.min(axis=0), table.max(axis=0)], FLOOR, None)).mean(1))
         table = statistics.in_blocks(table)
         runs = len(table)
         # The first row is the sample itself.
@@ -91,10 +92,16 @@ def geometric_mean(tables: Mapping[str, Array]) -> tuple[float, float, float, Ar
         variances.append((weights * influence**2).sum(axis=1) / max(runs - 1, 1))
         contributions.append(logs[-1][0] + influence[0])
     log, error = np.mean(logs, axis=0), np.sqrt(np.sum(variances, axis=0)) / len(tables)
+    scores = np.exp(log)
+    score, errors = scores[0], scores * error
     interval: Any = (math.nan, math.nan)
-    if runs > 1:
-        interval = statistics.studentised(log[0], error[0], log[1:] - log[0], error[1:], runs)
-    score, low, high = np.exp([log[0], *interval])
+    if runs >= statistics.FEWEST_TO_STUDENTISE:
+        span = tuple(np.exp(np.mean(spans, axis=0)))  # the scores of the best runs, and the worst
+        shifts = scores[1:] - score  # not in logarithms, which would magnify one odd run
+        interval = statistics.studentised(score, errors[0], shifts, errors[1:], runs, span)
+    elif runs > 1:  # in logarithms, or it could reach below 0
+        interval = np.exp(statistics.student(log[0], error[0], runs))
+    low, high = interval
     return score, low, high, np.column_stack(contributions)
 
 

@@ -2,7 +2,6 @@
 
 import functools
 import math
-import warnings
 import zlib
 
 import numpy as np
@@ -15,6 +14,9 @@ RESAMPLES = 2000
 FEWEST_TO_STUDENTISE = 10
 _MOST_ROWS = 1000
 _TAILS = np.array([ALPHA / 2, 1 - ALPHA / 2])
+# Standard errors. Where one run is odd, that allows such runs about the share that Clopper and
+# Pearson's interval does: it ends 3.5 errors away at 10 runs, and 4.6 in the limit.
+_FARTHEST = 4.5
 
 
 @functools.lru_cache(maxsize=4)
@@ -41,12 +43,15 @@ def mean_interval(values: Array) -> tuple[Array, Array]:
     """A 95% interval for the mean of each column, by the studentised bootstrap."""
     if len(values) < 2:
         return np.full(values.shape[1:], np.nan), np.full(values.shape[1:], np.nan)
-    values = in_blocks(values)
+    span, values = (values.min(axis=0), values.max(axis=0)), in_blocks(values)
     mean, runs = values.mean(axis=0), len(values)
+    error = values.std(axis=0, ddof=1) / math.sqrt(runs)
+    if runs < FEWEST_TO_STUDENTISE:
+        return student(mean, error, runs)
     centred, weights = values - mean, resampling_weights(runs)
     shifts = weights @ centred
     errors = np.sqrt((weights @ centred**2 - shifts**2).clip(0) / (runs - 1))
-    return studentised(mean, values.std(axis=0, ddof=1) / math.sqrt(runs), shifts, errors, runs)
+    return studentised(mean, error, shifts, errors, runs, span)
 
 
 def clipped_mean_interval(values: Array) -> tuple[Array, Array]:
@@ -62,24 +67,30 @@ def clipped_mean_interval(values: Array) -> tuple[Array, Array]:
     return low.clip(least, most), high.clip(least, most)
 
 
+def student(estimate: Array, error: Array, runs: int) -> tuple[Array, Array]:
+    reach = special.stdtrit(runs - 1, 1 - ALPHA / 2) * error
+    return estimate - reach, estimate + reach
+
+
 def studentised(
-    estimate: Array, error: Array, shifts: Array, errors: Array, runs: int
+    estimate: Array,
+    error: Array,
+    shifts: Array,
+    errors: Array,
+    runs: int,
+    span: tuple[Array, Array],
 ) -> tuple[Array, Array]:
     """The interval from an estimate's standard error, and its resamples' shifts and errors.
 
-    Student's interval stands in where the resamples are degenerate: with few runs, or with
-    nearly all of them equal.
+    It is Student's, stretched on the side to which the runs are skewed, and cut to their `span`.
     """
-    usable = errors > 1e-6 * error  # a resample of equal runs has no error to divide by
-    pivots = np.where(usable, shifts / np.where(usable, errors, 1), np.nan)
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # all unusable
-        quantiles = (np.quantile if usable.all() else np.nanquantile)(pivots, _TAILS, axis=0)
-    trusted = (usable.mean(axis=0) > 1 - ALPHA / 2) & (runs >= FEWEST_TO_STUDENTISE)
-    low, high = (
-        np.where(trusted, found, student)
-        for found, student in zip(quantiles, special.stdtrit(runs - 1, _TAILS), strict=True)
-    )
-    return estimate - high * error, estimate - low * error
+    # A resample that misses the one odd run has hardly any error, and its pivot would explode.
+    pivots = np.divide(shifts, errors, out=np.sign(shifts) * _FARTHEST, where=errors > 0)
+    least, most = np.quantile(pivots, _TAILS, axis=0).clip(-_FARTHEST, _FARTHEST)
+    low, high = student(estimate, error, runs)
+    low = np.maximum(np.minimum(low, estimate - most * error), span[0])
+    high = np.minimum(np.maximum(high, estimate - least * error), span[1])
+    return np.minimum(low, estimate), np.maximum(high, estimate)  # a mean may round past its span
 
 
 def percentile_interval(lows: Array, highs: Array, runs: int) -> tuple[float, float]:

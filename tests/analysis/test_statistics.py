@@ -13,25 +13,61 @@ LAWS = {
 }
 
 
-@pytest.mark.parametrize("runs", [20, 50])
+@pytest.mark.parametrize("runs", [10, 20, 50])
 @pytest.mark.parametrize("law", LAWS)
 def test_intervals_cover(law, runs):
     low, high = statistics.mean_interval(LAWS[law].rvs((runs, 2000), random_state=0))
     assert 0.92 <= np.mean((low <= LAWS[law].mean()) & (LAWS[law].mean() <= high)) <= 0.98
 
 
-def test_the_overall_interval_covers():
+@pytest.mark.parametrize("runs", [10, 20])
+def test_the_overall_interval_covers(runs):
     rng, scales, hits = np.random.default_rng(0), {"a": 0.01, "b": 0.1, "c": 0.03}, 0
     truth = stats.gmean(list(scales.values()))
     for _ in range(400):
         # Checkpoints of one run move together.
         tables = {
-            p: s * rng.exponential(size=(20, 1)) * rng.gamma(9, 1 / 9, (20, 4))
+            p: s * rng.exponential(size=(runs, 1)) * rng.gamma(9, 1 / 9, (runs, 4))
             for p, s in scales.items()
         }
         _, low, high, _ = geometric_mean(tables)
         hits += low <= truth <= high
     assert 0.92 <= hits / 400 <= 0.98
+
+
+@pytest.mark.parametrize("runs", [10, 20, 50])
+@pytest.mark.parametrize(
+    ("usual", "odd"), [([0.0056, 0.00561, 0.00562], 0.018), ([0.99, 0.991, 0.992], 0.5), ([0], 1)]
+)
+def test_one_odd_run_gives_about_the_exact_interval_for_the_share_of_such_runs(usual, odd, runs):
+    values = np.append(np.resize(usual, runs - 1), odd)
+    ends = np.array(statistics.mean_interval(values))
+    shares = np.sort((ends - np.mean(usual)) / (odd - np.mean(usual)))
+    assert shares == pytest.approx(stats.binomtest(1, runs).proportion_ci(), rel=0.25, abs=0.006)
+
+
+@pytest.mark.parametrize("runs", [10, 20])
+@pytest.mark.parametrize("factor", [0.02, 3, 100])
+def test_one_odd_run_is_covered_whether_it_counts_or_not_and_within_the_runs_range(runs, factor):
+    values = np.random.default_rng(0).normal(0.05, 0.001, (runs, 100))
+    values[0] *= factor
+    scores = [geometric_mean({"p": column[:, None]})[1:3] for column in values.T]
+    for low, high in (statistics.mean_interval(values), np.transpose(scores)):
+        assert (values.min(axis=0) - 1e-12 <= low).all()
+        assert (high <= values.max(axis=0) + 1e-12).all()
+        for truth in (0.05, 0.05 * (1 + (factor - 1) / runs)):
+            assert np.mean((low <= truth) & (truth <= high)) >= 0.92
+
+
+@pytest.mark.parametrize("odd", [0.018, 0.5])
+@pytest.mark.parametrize("problems", [1, 2, 11])
+def test_one_odd_run_moves_the_overall_interval_as_it_moves_its_problems(problems, odd):
+    usual = np.resize([0.0056, 0.00561, 0.00562], (10, 1))
+    tables = {str(n): usual for n in range(problems)} | {"0": np.vstack([usual[1:], [odd]])}
+    score, low, high, _ = geometric_mean(tables)
+    exact = 0.00561 + (odd - 0.00561) * stats.binomtest(1, 10).proportion_ci().high
+    assert 0.0056 - 1e-12 <= low < score
+    assert 0.95 < high / stats.gmean([exact] + [0.00561] * (problems - 1)) < 2
 
 
 @pytest.mark.parametrize("problems", [1, 4])
@@ -53,6 +89,9 @@ def test_intervals_agree_with_scipy():
 
     pivots = stats.bootstrap([values], pivot, method="percentile", n_resamples=50_000, rng=0)
     expected = values.mean() - stats.sem(values) * np.array(pivots.confidence_interval)[::-1]
+    student = stats.ttest_1samp(values, 0).confidence_interval()
+    assert student.low < expected[0] and student.high < expected[1]  # the skew is to the right
+    expected[0] = student.low
     assert statistics.mean_interval(values) == pytest.approx(expected, abs=0.05 * np.ptp(expected))
     few = stats.ttest_1samp(values[:5], 0).confidence_interval()
     assert statistics.mean_interval(values[:5]) == pytest.approx(few)
@@ -67,8 +106,9 @@ def test_many_runs_are_resampled_in_blocks():
 def test_degenerate_samples():
     assert np.isnan(statistics.mean_interval(np.array([0.3]))).all()
     assert statistics.mean_interval(np.full(20, 0.3)) == pytest.approx((0.3, 0.3))
-    low, high = statistics.mean_interval(np.append(np.zeros(19), 1))
-    assert -0.1 < low < 0.05 < high < 0.2
+    for value in (0.1, 0.3, 0.7):  # the mean of equal values may differ from them by rounding
+        low, high = statistics.mean_interval(values := np.full(30, value))
+        assert low <= values.mean() <= high
 
 
 def test_tests_agree_with_scipy_and_holms_steps():
