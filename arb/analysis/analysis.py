@@ -125,10 +125,14 @@ class Analysis:
 
     def has_its_own_model(self, policy: str, reference: str) -> bool:
         """Whether its saving against the reference is owed to more than its choice of labels."""
-        one, other = (
-            self.manifest.kind.control_for(self.policy(x).params) for x in (policy, reference)
-        )
-        return one != other
+        kind = self.manifest.kind
+        one, other = (kind.control_for(self.policy(x).params) for x in (policy, reference))
+        return policy != reference and (one != other or len(one) < len(kind.shared_with_control))
+
+    def with_other_models(self, reference: str | None) -> set[str]:
+        """The policies whose model is not that of the policy that their saving is against."""
+        pairs = self.references(reference).items()
+        return {policy for policy, other in pairs if self.has_its_own_model(policy, other)}
 
     def median_stops(self) -> dict[tuple[str, str], float]:
         """By problem and policy, where policies are ranked by their stops and most runs had one."""

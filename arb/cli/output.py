@@ -10,9 +10,10 @@ from arb.cli.options import say
 from arb.render import tables, terminal, views
 from arb.render.choosing import View, first_screen
 from arb.render.formats import WRITERS
+from arb.render.latex import as_latex
 from arb.store import DEFAULT_STORE
 
-_FOR_PEOPLE = {"markdown": tables.as_markdown, "latex": tables.as_latex}
+_FOR_PEOPLE = {"markdown": tables.as_markdown, "latex": as_latex}
 
 
 def print_frame(frame: pd.DataFrame, style: str) -> None:

@@ -66,10 +66,12 @@ class View:
             frame = analysis.overall(budget, self.reference)
             by_labels = analysis.snapshot(None, budget).by_labels
             budgets = None if by_labels else analysis.scored_budgets(budget)
-            return Shown(frame, [views.overall(frame, manifest, budgets)])
+            others = analysis.with_other_models(self.reference)
+            return Shown(frame, [views.overall(frame, manifest, budgets, others)])
         if self.name == "efficiency":
             frame = analysis.efficiency(self.reference, target, budget)
-            return Shown(frame, [views.efficiency(frame, manifest)])
+            others = analysis.with_other_models(self.reference)
+            return Shown(frame, [views.efficiency(frame, manifest, others)])
         if self.name == "labels":
             frame = analysis.labels_to_reach(as_target(self.target))
             return Shown(frame, [views.labels_to_reach(frame, manifest)])
@@ -93,5 +95,4 @@ class View:
 def first_screen(analysis: Analysis, named: Collection[str], more: str) -> RenderableType:
     """What ``arb bench`` prints for several problems. `named` are the policies asked for."""
     frame, (table,) = View("overall").of(analysis)
-    board = leaderboard(analysis.snapshot(None, None))
-    return summary.for_terminal(frame, table, board, analysis.manifest, named, more)
+    return summary.for_terminal(analysis, frame, table, named, more)

@@ -19,6 +19,11 @@ def as_csv(frame: pd.DataFrame) -> str:
     return _CELL_OR_LINE_END.sub(lambda match: match[1] or "\n", _with_crlf(frame))
 
 
+def csv_lines(frame: pd.DataFrame) -> list[str]:
+    """The header and each row. A line break inside a cell ends none."""
+    return re.findall(r'(?:"[^"]*"|[^"\n])*+\n', as_csv(frame))
+
+
 def as_csv_for_excel(frame: pd.DataFrame) -> bytes:
     text = _with_crlf(frame)
     # Excel reads UTF-8 only after a byte order mark, which other programs may stumble over.

@@ -28,7 +28,10 @@ _COUNTERPARTS = {
     "pool-uncertainty": "passive-histogram",
     "pool-top": "adaptive-rank",
 }
-_TUNED = ("smooth-rank", "active-rank")  # dotted, in the colour of the printed policy
+_TUNED = (
+    "smooth-rank",
+    "active-rank",
+)  # dotted triangles, in the printed policy's colour
 _FREE = ("#000000", "#117733", "#CC6677", "#AA4499", "#44AA99", "#663333")
 _MARKERS = "osD^vXP<>h"  # for print without colour
 _LEAST_LIGHTNESS = 0.6
@@ -58,7 +61,7 @@ def looks(policies: Iterable[str]) -> dict[str, Look]:
         for (name, colour), marker in zip(_RESERVED.items(), _MARKERS, strict=True)
     }
     chosen |= {name: chosen[counterpart] for name, counterpart in _COUNTERPARTS.items()}
-    chosen |= {f"{name}-tuned": chosen[name]._replace(dash="dotted") for name in _TUNED}
+    chosen |= {f"{name}-tuned": chosen[name]._replace(dash="dotted", marker="v") for name in _TUNED}
     in_use = {chosen[name].colour for name in policies & set(chosen)}
     # A reserved colour is lent out only when the free ones are used up, and its owner is absent.
     spare = [colour for colour in _RESERVED.values() if colour not in in_use]

@@ -1,15 +1,18 @@
-"""The first screen of a benchmark with several problems."""
+"""How a benchmark came out, in brief: the first screen, and the top of the report."""
 
 import math
 import textwrap
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
+from string import ascii_uppercase
+from typing import NamedTuple
 
 import pandas as pd
 from rich.console import Group, RenderableType
 
+from arb.analysis.analysis import Analysis
+from arb.analysis.leaderboard import leaderboard
 from arb.analysis.statistics import FEWEST_TO_STUDENTISE
-from arb.contracts.records import Manifest
 from arb.render import tables
 from arb.render.tables import Table
 from arb.render.terminal import plain
@@ -24,15 +27,23 @@ _NAME_WIDTH = 26
 _MARK = "> "
 
 
+class Grid(NamedTuple):
+    """Policies by problems, with the problems lettered."""
+
+    problems: dict[str, str]  # by letter
+    left_out: int  # problems
+    ranks: dict[str, list[str]]  # by policy
+
+
 def for_terminal(
+    analysis: Analysis,
     overall: pd.DataFrame,
     overall_table: Table,
-    board: pd.DataFrame,
-    manifest: Manifest,
     named: Collection[str],
     more: str,
 ) -> RenderableType:
-    """`board` is the primary metric's leaderboard, and `more` the command that shows it whole."""
+    """`more` is the command that shows every table."""
+    runs, board = analysis.manifest.settings.runs, leaderboard(analysis.snapshot(None, None))
     is_shown = (overall.index < _MOST_POLICIES) | overall["policy"].isin(named)
     shown = overall[is_shown]
     # Marking every policy would mark none.
@@ -44,10 +55,11 @@ def for_terminal(
     names = labels if marked else list(shown["policy"])
 
     parts = [tables.for_terminal([table])]
-    if manifest.settings.runs > 1:
-        parts += ["", _ranks(board, dict(zip(shown["policy"], names, strict=True)), manifest)]
-    sentences = _sentences(overall, board, [name for name in shown["policy"] if name in named])
-    if 1 < (runs := manifest.settings.runs) < FEWEST_TO_STUDENTISE:
+    if runs > 1:
+        parts += ["", _grid_for_terminal(grid(board, list(shown["policy"])), names)]
+    subjects = [name for name in shown["policy"] if name in named]
+    sentences = closing(overall, board, subjects, analysis.with_other_models(None))
+    if 1 < runs < FEWEST_TO_STUDENTISE:
         sentences.append(f"With only {runs} runs, even large differences may share a rank.")
     if hidden := int((~is_shown).sum()):
         sentences.append(f"{hidden} more policies ranked lower.")
@@ -57,41 +69,48 @@ def for_terminal(
     return Group(*parts, plain(origin, "dim"))
 
 
-def _ranks(board: pd.DataFrame, names: dict[str, str], manifest: Manifest) -> RenderableType:
-    """Policies by problems, with the problems numbered."""
-    problems = [entry.name for entry in manifest.problems]
-    columns = problems[:_MOST_PROBLEMS]
-    ranks = board.set_index(["policy", "problem"])["rank"].to_dict()
+def grid(board: pd.DataFrame, policies: list[str]) -> Grid:
+    """`board` is the primary metric's leaderboard."""
+    problems = list(board["problem"].unique())
+    lettered = dict(zip(ascii_uppercase[:_MOST_PROBLEMS], problems, strict=False))
+    ranks = board.dropna(subset="rank").set_index(["policy", "problem"])["rank"].to_dict()
+    rows = {
+        policy: [cell(ranks.get((policy, problem), "-")) for problem in lettered.values()]
+        for policy in policies
+    }
+    return Grid(lettered, len(problems) - len(lettered), rows)
 
-    def line(name: str, cells: list[str]) -> str:
+
+def closing(
+    overall: pd.DataFrame, board: pd.DataFrame, named: list[str], other_models: Collection[str]
+) -> list[str]:
+    """Sentences on how the named policies did; or, if there are none or many, the best of them."""
+    rows, ranked = overall.set_index("policy"), overall.dropna(subset="rank")
+    subjects = (named or list(overall["policy"]))[: 2 if 0 < len(named) <= 2 else 1]
+    sentences = [_standing(name, rows.loc[name], board, len(overall)) for name in subjects]
+    if len(subjects) == 1 and (saving := _saving(rows.loc[subjects[0]], subjects[0])):
+        caveat = ", but their models differ, so that is not from the choice of labels alone"
+        sentences.append(f"{saving}{caveat if subjects[0] in other_models else ''}.")
+    if len(ranked) and (leader := ranked["policy"].iloc[0]) not in subjects:
+        sentences.append(f"{leader} has the best score.")
+    return sentences[:_MOST_SENTENCES]
+
+
+def _grid_for_terminal(found: Grid, names: list[str]) -> RenderableType:
+    def line(name: str, cells: Iterable[str]) -> str:
         name = printable(name)
         if len(name) > _NAME_WIDTH:  # the settings of a grid differ at the end of their names
             name = f"{name[:10]}..{name[12 - _NAME_WIDTH :]}"
         return name.ljust(_NAME_WIDTH) + "".join(text.rjust(3) for text in cells)
 
-    letters = [chr(ord("A") + place) for place in range(len(columns))]
-    lines = [plain(line("Final rank on each problem", letters), "bold")]
-    for policy, name in names.items():
-        found = [ranks.get((policy, problem)) for problem in columns]
-        lines.append(plain(line(name, ["-" if pd.isna(rank) else cell(rank) for rank in found])))
+    lines = [plain(line("Final rank on each problem", found.problems), "bold")]
+    lines += map(plain, map(line, names, found.ranks.values()))
     # A no-break space keeps each letter with its name while the key is wrapped.
-    key = [f"{letter}\xa0{name}" for letter, name in zip(letters, columns, strict=True)]
-    if len(problems) > len(columns):
-        key.append(f"and {len(problems) - len(columns)} more")
+    key = [f"{letter}\xa0{name}" for letter, name in found.problems.items()]
+    if found.left_out:
+        key.append(f"and {found.left_out} more")
     wrapped = textwrap.fill(printable("; ".join(key)), _WIDTH, break_on_hyphens=False)
     return Group(*lines, plain(wrapped.replace("\xa0", " "), "dim"))
-
-
-def _sentences(overall: pd.DataFrame, board: pd.DataFrame, named: list[str]) -> list[str]:
-    """How the named policies did; or, if there are none or many, the best of them."""
-    rows, ranked = overall.set_index("policy"), overall.dropna(subset="rank")
-    subjects = (named or list(overall["policy"]))[: 2 if 0 < len(named) <= 2 else 1]
-    sentences = [_standing(name, rows.loc[name], board, len(overall)) for name in subjects]
-    if len(subjects) == 1 and (saving := _saving(rows.loc[subjects[0]], subjects[0])):
-        sentences.append(saving)
-    if len(ranked) and (leader := ranked["policy"].iloc[0]) not in subjects:
-        sentences.append(f"{leader} has the best score.")
-    return sentences[:_MOST_SENTENCES]
 
 
 def _standing(name: str, row: pd.Series | pd.DataFrame, board: pd.DataFrame, policies: int) -> str:
@@ -115,6 +134,6 @@ def _saving(row: pd.Series | pd.DataFrame, name: str) -> str:
     at_least, at_most = (row["saving_bound"] == bound for bound in ("at least", "at most"))
     if saving >= 1:
         bound = "at least " if at_least else "at most " if at_most else ""
-        return f"It needs {bound}{number(saving, 2)} times fewer labels than {reference}."
+        return f"It needs {bound}{number(saving, 2)} times fewer labels than {reference}"
     bound = "at most " if at_least else "at least " if at_most else ""
-    return f"It needs {bound}{number(1 / saving, 2)} times as many labels as {reference}."
+    return f"It needs {bound}{number(1 / saving, 2)} times as many labels as {reference}"

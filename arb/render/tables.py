@@ -1,4 +1,4 @@
-"""A table for people, and its forms in a terminal, a notebook, Markdown and LaTeX."""
+"""A table for people, and its forms in a terminal, a notebook and Markdown."""
 
 import html
 import re
@@ -9,12 +9,11 @@ import pandas as pd
 from rich.console import Group, RenderableType
 
 from arb.render.terminal import new_table, plain
-from arb.render.text import cell, for_latex, for_markdown, wrapped
+from arb.render.text import cell, for_markdown, wrapped
 
 _WORDS = ("problem", "policy", "rival", "note", "promise")
-_NAME_WIDTH = 26
-_MATRIX_NAME_WIDTH, _MATRIX_HEADING_WIDTH = 22, 11
-_LATEX_ROWS = 40  # as many as fit a page
+NAME_WIDTH = 26
+_MATRIX_HEADING_WIDTH = 11
 
 
 @dataclass(frozen=True)
@@ -93,10 +92,10 @@ def _terminal_list(table: Table) -> list[RenderableType]:
                 column.header = plain(name.rjust(widths[name]))
         for row in rows:
             for name in {"policy", "rival"} & set(row):
-                row[name] = "\n ".join(wrapped(row[name], _NAME_WIDTH))
+                row[name] = "\n ".join(wrapped(row[name], NAME_WIDTH))
             if row.get("note"):
                 row["policy"] += f"\n ({row['note']})"
-            grid.add_row(*(plain(row[n]) for n in names), style="bold" if _leads(row) else None)
+            grid.add_row(*(plain(row[n]) for n in names), style="bold" if leads(row) else None)
         heading = plain("\n ".join(wrapped(problem, 78)), "bold cyan")
         parts += ["", heading, grid] if problem else ["", grid]
     return parts
@@ -105,7 +104,7 @@ def _terminal_list(table: Table) -> list[RenderableType]:
 def _terminal_matrix(table: Table) -> RenderableType:
     grid = new_table({name: name not in table.words for name in table.cells.columns})
     for column, name in zip(grid.columns, table.cells.columns, strict=True):
-        column.header = plain("\n".join(_heading_lines(name)))
+        column.header = plain("\n".join(heading_lines(name)))
     for row in table.rows():
         grid.add_row(*(plain(text, "bold" if bold else "") for text, bold in row))
     return grid
@@ -134,73 +133,11 @@ def as_markdown(table: Table) -> str:
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def as_latex(table: Table) -> str:
-    """Tabulars for the booktabs package, a page long at most, with a caption as a comment."""
-    caption = ". ".join(filter(None, [table.title, f"{table.legend} {table.sources}".strip()]))
-    lines = [f"% {for_latex(caption)}"] if caption else []
-    names = [name for name in table.shown.columns if name != "problem" or not table.grouped]
-    aligned = "".join("l" if name in table.words else "r" for name in names)
-    if table.is_matrix:
-        headings = [_stacked(_heading_lines(name), "b", "r") for name in names]
-        pages = _latex_matrix(table)
-    else:
-        headings, pages = list(map(for_latex, names)), _latex_list(table, names)
-    for page in pages:
-        tabular = [rf"\begin{{tabular}}{{{aligned}}}", r"\toprule", " & ".join(headings) + r" \\"]
-        tabular += [*page, r"\bottomrule", *_latex_citation(table, len(names)), r"\end{tabular}"]
-        if table.is_matrix:
-            tabular = [r"{\footnotesize\setlength{\tabcolsep}{4pt}\noindent", *tabular, "}"]
-        lines += [*tabular, ""]
-    return "\n".join(lines)
-
-
-def _latex_citation(table: Table, columns: int) -> list[str]:
-    """A last row, which takes no width, so that it does not stretch a narrow table."""
-    text = rf"\rlap{{\scriptsize {for_latex(table.citation)}}}"
-    return [rf"\multicolumn{{{columns}}}{{l}}{{{text}}} \\"] if table.citation else []
-
-
-def _latex_list(table: Table, names: list[str]) -> list[list[str]]:
-    pages: list[list[str]] = [[]]
-    for problem, rows in table.groups():
-        if pages[-1] and len(pages[-1]) + len(rows) > _LATEX_ROWS:
-            pages.append([])
-        pages[-1].append(r"\midrule")
-        if problem:
-            heading = rf"\emph{{{_latex_cell(problem, 80)}}}"
-            pages[-1].append(rf"\multicolumn{{{len(names)}}}{{l}}{{{heading}}} \\")
-        for row in rows:
-            cells = (_latex_cell(row[name], _NAME_WIDTH, _leads(row)) for name in names)
-            pages[-1].append(" & ".join(cells) + r" \\")
-    return pages
-
-
-def _latex_matrix(table: Table) -> list[list[str]]:
-    lines = [
-        " & ".join(_latex_cell(text, _MATRIX_NAME_WIDTH, bold) for text, bold in row) + r" \\"
-        for row in table.rows()
-    ]
-    starts = range(0, len(lines), _LATEX_ROWS)
-    return [[r"\midrule", *lines[start : start + _LATEX_ROWS]] for start in starts]
-
-
-def _latex_cell(text: str, width: int, bold: bool = False) -> str:
-    content = _stacked(wrapped(text, width) if len(text) > width else [text], "t", "l")
-    return rf"\textbf{{{content}}}" if bold and text else content
-
-
-def _stacked(lines: list[str], baseline: str, aligned: str) -> str:
-    content = r"\\".join(map(for_latex, lines))
-    if len(lines) < 2:
-        return content
-    return rf"\begin{{tabular}}[{baseline}]{{@{{}}{aligned}@{{}}}}{content}\end{{tabular}}"
-
-
-def _heading_lines(name: str) -> list[str]:
+def heading_lines(name: str) -> list[str]:
     """A name in narrow lines, which may also break after a hyphen."""
     parts = re.split(r"(?<=-)", name) if len(name) > _MATRIX_HEADING_WIDTH else [name]
     return [line for part in parts for line in wrapped(part, _MATRIX_HEADING_WIDTH)]
 
 
-def _leads(row: dict[str, str]) -> bool:
+def leads(row: dict[str, str]) -> bool:
     return row.get("rank") == "1"

@@ -3,9 +3,12 @@
 import math
 import re
 import unicodedata
+from collections.abc import Callable
 from typing import Any
 
 from arb.errors import readable
+
+Form = Callable[[float, int], str]  # writes a value with so many significant digits
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
@@ -55,22 +58,27 @@ def number(value: float, digits: int = 3) -> str:
     exponent = math.floor(math.log10(abs(float(f"{value:.{digits - 1}e}"))))
     if -5 <= exponent < 6:
         return f"{value:.{max(digits - 1 - exponent, 0)}f}"
-    decimals = max(digits - 1, 2) if exponent > 0 else digits - 1
-    return re.sub(r"e\+?(-?)0*", r"e\1", f"{value:.{decimals}e}")
+    return scientific(value, max(digits, 3) if exponent > 0 else digits)
 
 
-def interval(low: float, high: float, digits: int = 3) -> str:
+def scientific(value: float, digits: int = 3) -> str:
+    if value == 0 or not math.isfinite(value):
+        return number(value)
+    return re.sub(r"e\+?(-?)0?", r"e\1", f"{value:.{digits - 1}e}")
+
+
+def interval(low: float, high: float, digits: int = 3, form: Form = number) -> str:
     if math.isnan(low) or (low == 0 and high == math.inf):
         return ""
     if high == math.inf:
-        return f">= {number(low, digits)}"
-    return f"{number(low, digits)} to {number(high, digits)}"
+        return f">= {form(low, digits)}"
+    return f"{form(low, digits)} to {form(high, digits)}"
 
 
-def bounded(value: float, bound: str, digits: int = 2) -> str:
+def bounded(value: float, bound: str, digits: int = 2, form: Form = number) -> str:
     """A value that may be only a bound; or, where there is no value, the reason."""
     signs = {"": "", "at least": ">= ", "at most": "<= "}
-    return signs[bound] + number(value, digits) if bound in signs else cell(bound)
+    return signs[bound] + form(value, digits) if bound in signs else cell(bound)
 
 
 def cell(value: Any) -> str:

@@ -1,17 +1,17 @@
 """Each frame of statistics as a table for people."""
 
 import math
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping
 from typing import Any
 
 import pandas as pd
 
 from arb.analysis.overall import FLOOR
-from arb.analysis.statistics import FEWEST_TO_STUDENTISE
 from arb.contracts.records import Manifest
 from arb.maths.arrays import Array
+from arb.render import marks
 from arb.render.tables import Table
-from arb.render.text import bounded, cell, interval, number
+from arb.render.text import Form, bounded, cell, interval, number, scientific
 from arb.words import counted
 
 Row = Mapping[Hashable, Any]
@@ -21,7 +21,10 @@ _RANK = (
     "and never above a policy with a better mean."
 )
 _KEPT = '"Kept" is evidence on these problems, and no proof.'
-_UNTRUSTED = "?"
+_SAVING_SPANS = {
+    "final": ", at the last checkpoint alone, so a better score may come with a smaller saving",
+    "mean": ", on average over those checkpoints",
+}
 _FAULTS = {"broken": "breaks its promise", "doubted": "in doubt after misses"}
 
 
@@ -36,7 +39,7 @@ def leaderboard(board: pd.DataFrame, manifest: Manifest) -> Table:
         counts = {"not stopped": row["censored"]} if at_stop else {"stopped early": row["stopped"]}
         return _standing(row, manifest) | {
             "mean": number(row["mean"], digits),
-            "95% interval": _interval(manifest, row["low"], row["high"], digits),
+            "95% interval": marks.interval(manifest, row["low"], row["high"], digits),
             "n": str(row["n"]),
             "time": _duration(row["seconds"]),
             "note": _lacks(row, counts),
@@ -53,23 +56,28 @@ def leaderboard(board: pd.DataFrame, manifest: Manifest) -> Table:
 
 
 def stops(board: pd.DataFrame, manifest: Manifest) -> Table:
+    form = _counts(manifest)
+
     def cells(row: Row) -> dict[str, str]:
         bound = "at least" if 2 * row["censored"] >= row["n"] > 0 else ""
-        notes = [_lacks(row, {"censored": row["censored"]})]
+        notes = [_lacks(row, {})]
         if row["over_epsilon"] and row["verdict"] != "kept":
             notes.insert(0, _FAULTS["broken" if row["verdict"] == "broken" else "doubted"])
         return _standing(row, manifest) | {
-            "median": bounded(row["labels"], bound, digits=3),
-            "95% interval": _interval(manifest, row["labels_low"], row["labels_high"]),
-            "per H": number(row["labels_per_complexity"], 2),
+            "stopped": f"{row['stopped']}/{manifest.settings.runs}",
+            "median": bounded(row["labels"], bound, 3, form),
+            "95% interval": marks.interval(
+                manifest, row["labels_low"], row["labels_high"], form=form
+            ),
+            "per H": form(row["labels_per_complexity"], 2),
             "note": ", ".join(filter(None, notes)),
         }
 
     legend = (
         "Rank: 1 + the number of policies that stop significantly sooner. Below those that always "
         "stop come those with censored runs, which did not; then those in doubt after misses; and "
-        "last those that break their promise. Per H: the labels over the integral of H, the "
-        "paper's measure of how hard a problem is."
+        "last those that break their promise. Stopped: the runs whose rule fired. Per H: the "
+        "labels over the integral of H, the paper's measure of how hard a problem is."
     )
     settings = manifest.settings
     title = f"Labels at the stop (epsilon {settings.epsilon:g}, seed {settings.seed})"
@@ -87,7 +95,7 @@ def audit(board: pd.DataFrame, manifest: Manifest) -> Table:
             "misses": f"{row['over_epsilon']}/{settings.runs}",
             "95% interval": interval(row["miss_low"], row["miss_high"], digits=2),
             "promise": row["verdict"],
-            "note": "outside its assumptions" if row["outside_assumptions"] else "",
+            "note": marks.OUTSIDE if row["outside_assumptions"] else "",
         }
 
     legend = (
@@ -110,9 +118,12 @@ def leaderboards(boards: list[pd.DataFrame], manifest: Manifest) -> list[Table]:
     return tables
 
 
-def overall(frame: pd.DataFrame, manifest: Manifest, budgets: Array | None) -> Table:
+def overall(
+    frame: pd.DataFrame, manifest: Manifest, budgets: Array | None, other_models: Collection[str]
+) -> Table:
     """`budgets` are those scored, or None where the score is of labels at the stop."""
     references, problems = frame["reference"].dropna().unique(), len(manifest.problems)
+    form = _counts(manifest) if budgets is None else number
 
     def cells(row: Row) -> dict[str, str]:
         note = _lacks(row, {})
@@ -124,18 +135,19 @@ def overall(frame: pd.DataFrame, manifest: Manifest, budgets: Array | None) -> T
         shown = {
             "rank": _rank(row, manifest),
             "policy": row["policy"],
-            "score": number(row["score"]),
-            "95% interval": _interval(manifest, row["low"], row["high"]),
+            "score": form(row["score"], 3),
+            "95% interval": marks.interval(manifest, row["low"], row["high"], form=form),
         }
         if len(references):
             shown["saving"] = bounded(row["saving"], row["saving_bound"])
-            spread = interval(row["saving_low"], row["saving_high"], digits=2)
+            spread = marks.interval(manifest, row["saving_low"], row["saving_high"], digits=2)
             if spread and not row["saving_bound"]:
                 shown["saving"] += f" ({spread})"
         if budgets is None:
             shown["promise"] = cell(row["verdict"])
-        return shown | {"note": note}
+        return shown | {"note": note or _model(row, other_models)}
 
+    is_span = budgets is not None and len(budgets) > 1
     if budgets is None:
         legend = (
             "Score: the geometric mean, over problems, of mean labels spent. Promise: the worst "
@@ -143,26 +155,27 @@ def overall(frame: pd.DataFrame, manifest: Manifest, budgets: Array | None) -> T
         )
     else:
         span = " to ".join(dict.fromkeys(f"{end:,.0f}" for end in [*budgets[:1], *budgets[-1:]]))
-        loss = manifest.goal.loss_shown.format(floor=FLOOR)
+        when = "and over all checkpoints from" if is_span else "at"
         legend = (
-            f"Score: the geometric mean of {loss} over the problems, "
-            f"at {span or 'any number of'} labels; lower is better."
+            f"Score: the geometric mean of {manifest.goal.loss_shown.format(floor=FLOOR)} over the "
+            f"problems, {when} {span or 'any number of'} labels; lower is better."
         )
     if len(references):
         legend += (
-            f" Saving: how many times fewer labels than {_reference(frame, manifest)} "
-            f"reach the same {manifest.goal.shown}."
+            f" Saving: how many times fewer labels than {_reference(frame, manifest)} reach the "
+            f"same {manifest.goal.shown}{_SAVING_SPANS[manifest.goal.saving] if is_span else ''}."
         )
     return _table(f"Overall, on {counted(problems, 'problem')}", frame, cells, legend)
 
 
 def pairwise(frame: pd.DataFrame, manifest: Manifest) -> Table:
     def cells(row: Row) -> dict[str, str]:
-        spread = "" if math.isnan(row["low"]) else f"{row['low']:.2f} to {row['high']:.2f}"
-        if spread and manifest.settings.runs < FEWEST_TO_STUDENTISE:
-            spread += f" {_UNTRUSTED}"
-        names = {"policy": row["policy"], "rival": row["rival"]}
-        return names | {"probability": f"{row['probability']:.2f}", "95% interval": spread}
+        return {
+            "policy": row["policy"],
+            "rival": row["rival"],
+            "probability": _decimals(row["probability"], 2),
+            "95% interval": marks.interval(manifest, row["low"], row["high"], 2, _decimals),
+        }
 
     legend = "On the same instance of a problem drawn at random. A tie counts half."
     return _table("The probability that a policy beats a rival", frame, cells, legend)
@@ -178,7 +191,7 @@ def paired_tests(frame: pd.DataFrame) -> Table:
     return _table(f"Paired tests of {metric}", frame, cells, legend)
 
 
-def efficiency(frame: pd.DataFrame, manifest: Manifest) -> Table:
+def efficiency(frame: pd.DataFrame, manifest: Manifest, other_models: Collection[str]) -> Table:
     is_averaged = manifest.goal.saving == "mean" and frame["target"].isna().all()
     measure, reference = manifest.goal.shown, _reference(frame, manifest)
 
@@ -188,7 +201,8 @@ def efficiency(frame: pd.DataFrame, manifest: Manifest) -> Table:
             shown[measure] = number(row["target"])
         return shown | {
             "saving": bounded(row["saving"], row["bound"]),
-            "95% interval": _interval(manifest, row["low"], row["high"], digits=2),
+            "95% interval": marks.interval(manifest, row["low"], row["high"], digits=2),
+            "note": _model(row, other_models),
         }
 
     level = "the same AUC, on average from 100 labels on," if is_averaged else f"that {measure}"
@@ -200,12 +214,14 @@ def efficiency(frame: pd.DataFrame, manifest: Manifest) -> Table:
 
 
 def labels_to_reach(frame: pd.DataFrame, manifest: Manifest) -> Table:
+    form = _counts(manifest)
+
     def cells(row: Row) -> dict[str, str]:
         return {
             "problem": row["problem"],
             "policy": row["policy"],
-            "labels": bounded(row["labels"], row["bound"], digits=1),
-            "95% interval": _interval(manifest, row["low"], row["high"], digits=1),
+            "labels": bounded(row["labels"], row["bound"], 1, form),
+            "95% interval": marks.interval(manifest, row["low"], row["high"], 1, form),
         }
 
     title = f"Labels to reach a mean {manifest.goal.shown} of {frame['target'].iloc[0]:g}"
@@ -233,12 +249,7 @@ def _table(
     rows = [cells(row) for row in frame.to_dict("records")]
     if not rows:
         return Table(title, pd.DataFrame(columns=["policy"]), "There is nothing to compare.")
-    if any(row.get("95% interval", "").endswith(_UNTRUSTED) for row in rows):
-        legend += (
-            f" {_UNTRUSTED} marks an interval that is not to be trusted, since it comes from under "
-            f"{FEWEST_TO_STUDENTISE} runs, or from runs that are all equal."
-        )
-    return Table(title, pd.DataFrame(rows), legend)
+    return Table(title, pd.DataFrame(rows), f"{legend} {marks.explained(rows)}".strip())
 
 
 def _standing(row: Row, manifest: Manifest) -> dict[str, str]:
@@ -250,11 +261,11 @@ def _rank(row: Row, manifest: Manifest) -> str:
     return "-" if manifest.settings.runs < 2 or pd.isna(row["rank"]) else cell(row["rank"])
 
 
-def _interval(manifest: Manifest, low: float, high: float, digits: int = 3) -> str:
-    text = interval(low, high, digits)
-    # Equal runs say nothing of how often another would differ. They differ by rounding at most.
-    is_sound = manifest.settings.runs >= FEWEST_TO_STUDENTISE and not math.isclose(low, high)
-    return text if is_sound or not text else f"{text} {_UNTRUSTED}"
+def _counts(manifest: Manifest) -> Form:
+    """One form for all counts of labels: with an exponent, if the largest would need one."""
+    if "e" in number(manifest.settings.budget):
+        return lambda value, digits: scientific(value)
+    return number
 
 
 def _reference(frame: pd.DataFrame, manifest: Manifest) -> str:
@@ -262,6 +273,15 @@ def _reference(frame: pd.DataFrame, manifest: Manifest) -> str:
     if len(names) > 1:
         return f"{manifest.kind.reference} with the same learner"
     return str(names[0]) if len(names) else "the reference"
+
+
+def _model(row: Row, other_models: Collection[str]) -> str:
+    has_saving = not math.isnan(row["saving"])
+    return marks.OTHER_MODEL if has_saving and row["policy"] in other_models else ""
+
+
+def _decimals(value: float, digits: int) -> str:
+    return f"{value:.{digits}f}"
 
 
 def _duration(seconds: float) -> str:

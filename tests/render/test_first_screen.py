@@ -15,6 +15,7 @@ from arb.api.results import analysis_of
 from arb.cli.plot import frame_from
 from arb.render import tables, terminal
 from arb.render.choosing import View, first_screen
+from arb.render.latex import as_latex
 from arb.render.plots import Choices
 
 STANDARD = prepare([], None, {"suite": "standard", "baselines": True})[0].manifest
@@ -47,9 +48,51 @@ def test_the_first_screen_marks_the_named_policy_and_says_how_it_did(results):
     assert lines[-2].endswith("arb leaderboard") and lines[-1].startswith("Experiment")
 
 
+def test_the_caption_says_why_score_and_saving_may_disagree(invented):
+    curves = {"passive-kernel": [0.3, 0.1, 0.03], "early": [0.1, 0.06, 0.05]}
+    curves["late"] = [0.4, 0.2, 0.01]
+    regrets = {(p, policy): [curve] * 2 for p in "pq" for policy, curve in curves.items()}
+    results = invented(regrets, (100, 1000, 10_000))
+    early, late = (results.overall().set_index("policy").loc[name] for name in ("early", "late"))
+    assert early.score < late.score and early.saving < late.saving
+    prose = " ".join(terminal.as_text(first_screen(analysis_of(results), [], "")).split())
+    assert "over all checkpoints from 100 to 10,000 labels" in prose
+    assert "the same regret, at the last checkpoint alone" in prose
+
+
+def test_the_screen_says_when_the_models_differ(invented):
+    curves = {"pool-random:learner=a": [0.7, 0.8], "chooser:learner=a": [0.8, 0.9]}
+    curves |= {"pool-random": [0.7, 0.8], "own": [0.6, 0.75]}
+    aucs = {(p, policy): [curve] * 2 for p in "pq" for policy, curve in curves.items()}
+    analysis = analysis_of(invented(aucs, (100, 1000), on_pools=True))
+
+    def prose(named):
+        return " ".join(terminal.as_text(first_screen(analysis, [named], "")).split())
+
+    assert "as many labels as pool-random, but their models differ" in prose("own")
+    assert "fewer labels than pool-random:learner=a. " in prose("chooser:learner=a")
+    for view, marked in [
+        (View("overall"), {"own"}),
+        (View("efficiency"), {"own"}),
+        (View("overall", reference="own"), set(curves) - {"own"}),
+    ]:
+        (table,) = view.of(analysis).tables
+        assert set(table.cells.query("note == 'another model'")["policy"]) == marked
+        assert "Another model: the policy's model differs" in table.legend
+
+
+def test_counts_of_labels_have_one_form_and_the_stops_are_counted(audited):
+    results = audited({("p", "soon"): (23_879, 0), ("p", "late"): (8_690_000, 0)}, runs=11)
+    views = [View(), View("overall"), View("labels", target=0.1)]
+    shown = [table for view in views for table in view.of(analysis_of(results)).tables]
+    text = terminal.as_text(tables.for_terminal(shown))
+    assert re.search(r"soon +11/11 +2\.39e4 +2\.39e4 to 2\.39e4 +2\.39e2", text)
+    assert "8.69e6" in text and not re.search(r"\d{4}", text.partition("Experiment")[0])
+
+
 def test_a_named_policy_shows_however_many_beat_it(invented):
     regrets = {(f"p{k}", f"policy {n}"): [n / 99, n / 98] for n in range(1, 31) for k in range(25)}
-    text = terminal.as_text(first_screen(invented(regrets), ["policy 30"], "more"))
+    text = terminal.as_text(first_screen(analysis_of(invented(regrets)), ["policy 30"], "more"))
     assert text.count("> policy 30") == 2 and "policy 20" not in text
     assert "17 more policies" in " ".join(text.split()) and max(map(len, text.splitlines())) <= 80
 
@@ -72,12 +115,34 @@ def test_the_matrix_has_every_mean_with_the_best_and_its_ties_in_bold(results):
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_the_matrix_fits_one_page_of_latex(results):
-    body = "\n".join(map(tables.as_latex, View("matrix").of(analysis_of(results)).tables))
+    body = "\n".join(map(as_latex, View("matrix").of(analysis_of(results)).tables))
     start = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
     Path("paper.tex").write_text(f"{start}\n{body}\n\\end{{document}}")
     log = subprocess.run(["pdflatex", "-halt-on-error", "paper"], capture_output=True, text=True)
     assert log.returncode == 0 and "(1 page" in log.stdout and "Overfull" not in log.stdout
     assert body.count(r"\textbf") == 2 * 13
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_every_other_table_fits_the_page_of_latex_too(results, invented, audited):
+    long = "smooth-rank:exploration=0.1,holder_constant=2"
+    regrets = {("p", f"policy {n}"): np.outer([1, 1.2, 1.4], [0.3, n / 300]) for n in range(1, 60)}
+    regrets["p", "passive-kernel"] = [[0.1, 0.05]] * 3
+    regrets["p", long] = [[0.0001234, 0.0001234]] * 2 + [[np.nan] * 2]
+    stops = {("p", long): (10**10, 30), ("p", "continuous-smooth-rank"): (50, 2)}
+    chosen = [
+        (results, ["overall", "efficiency"]),
+        (invented(regrets, (100, 1000)), ["problems", "overall", "efficiency"]),
+        (audited(stops), ["problems", "overall", "pairwise", "tests"]),
+    ]
+    shown = [View(name).of(analysis_of(one)).tables for one, names in chosen for name in names]
+    body = "\n".join(as_latex(table) for found in shown for table in found)
+    start = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
+    Path("paper.tex").write_text(f"{start}\n{body}\n\\end{{document}}")
+    log = subprocess.run(["pdflatex", "-halt-on-error", "paper"], capture_output=True, text=True)
+    assert log.returncode == 0 and not re.findall("Overfull.*", log.stdout)
+    typeset = re.sub("^%.*", "", body, flags=re.M)
+    assert r"\ensuremath{\leq} 0." in typeset and "textless" not in typeset
 
 
 def test_a_figure_takes_a_size_and_limits(results):

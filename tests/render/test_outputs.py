@@ -91,6 +91,16 @@ def test_every_format_carries_the_same_numbers(awkward, printed):
     assert exact == expected.tolist()
 
 
+@pytest.mark.parametrize("view", [*VIEWS, View("matrix")], ids=lambda view: view.name)
+def test_json_has_nulls_where_a_policy_has_no_finished_run(invented, printed, view):
+    regrets = {("p", "passive-kernel"): [0.1, 0.2], ("p", "failed"): [np.nan] * 2}
+    regrets |= {("p", "one run"): [0.1], ("p", "missing"): []}
+    rows = json.loads(printed(invented(regrets), "json", view), parse_constant=pytest.fail)
+    lacking = [row for row in rows if row["policy"] in ("failed", "missing")]
+    assert len(lacking) >= 2 or view.name in ("pairwise", "tests")  # which leave them out
+    assert all(row["low"] is None and row["high"] is None for row in lacking)
+
+
 def test_a_large_leaderboard_fits_80_columns_uncut(invented, printed):
     rng = np.random.default_rng(0)
     policies = [

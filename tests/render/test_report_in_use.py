@@ -3,15 +3,18 @@
 import io
 import re
 import xml.etree.ElementTree as ET
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.image import imread
 
 import arb
-from arb.analysis import overall
-from arb.render import report
+from arb.api.results import analysis_of
+from arb.render.choosing import View
+from arb.render.latex import as_latex
 
 BUDGETS = (10, 100, 1000)
 PATIENCE = 180_000  # milliseconds, for a busy machine
@@ -37,24 +40,6 @@ def address(results, tmp_path_factory):
     return path.as_uri()
 
 
-@pytest.fixture
-def visit(browser, address):
-    contexts = []
-
-    def open_page(results=None, **options):
-        if results:
-            arb.report(results, "report.html")
-        contexts.append(browser.new_context(**options))
-        contexts[-1].set_default_timeout(PATIENCE)
-        page = contexts[-1].new_page()
-        page.goto(Path("report.html").absolute().as_uri() if results else address)
-        return page
-
-    yield open_page
-    for context in contexts:
-        context.close()
-
-
 @pytest.fixture(scope="module")
 def loaded(browser, address):
     context = browser.new_context(permissions=["clipboard-read", "clipboard-write"])
@@ -70,6 +55,7 @@ def page(loaded):
     loaded.evaluate("""() => {
         for (const box of document.querySelectorAll("#curves-legend input")) box.checked = true;
         for (const menu of document.querySelectorAll("select")) menu.selectedIndex = 0;
+        byId("all").checked = false;
         choose();
     }""")
     return loaded
@@ -84,8 +70,14 @@ def column(page, table, number):
     return [text.strip() for text in cells]
 
 
+def copied(page, table, style):
+    page.locator(table).locator(f"text=Copy as {style}").first.click()
+    return page.evaluate("navigator.clipboard.readText()")
+
+
 def test_menus_chart_and_tables_agree_also_after_going_back(page, results):
     page.select_option("#problem", "hard")
+    page.fill("#checkpoint", "1")
     for policy in GRID[:6]:
         page.uncheck(f'[data-policy="{policy}"] input')
     page.select_option("#problem", "easy")
@@ -96,6 +88,7 @@ def test_menus_chart_and_tables_agree_also_after_going_back(page, results):
     page.go_back()
     page.wait_for_function("() => chart.layout?.title.text == 'regret on hard'")
     assert page.input_value("#problem") == "hard" and drawn(page) == GRID[6:]
+    assert page.inner_text("#checkpoint-labels") == "100 labels"
     headings = page.locator("#by-problem h3:visible").all_inner_texts()
     assert len(headings) == 2 and all(text.endswith(", on hard") for text in headings)
     expected = results.leaderboard().query("problem == 'hard'")["mean"].tolist()
@@ -104,7 +97,7 @@ def test_menus_chart_and_tables_agree_also_after_going_back(page, results):
 
     page.select_option("#metric", label="active cells (a diagnostic)")
     assert page.evaluate("chart.layout.yaxis.title.text") == "active cells (a diagnostic)"
-    assert not page.locator(".board:visible").count()
+    assert column(page, ".board", 4) == means
 
 
 def test_hovering_gives_every_visible_policy_with_its_interval(page):
@@ -138,12 +131,26 @@ def test_the_keyboard_alone_reads_a_value_and_hides_a_curve(page, results):
     )
 
 
-def test_on_a_phone_a_swipe_scrolls_and_the_plot_fits(visit):
-    page = visit(viewport={"width": 740, "height": 360}, has_touch=True, is_mobile=True)
+def test_on_a_phone_a_swipe_scrolls_and_the_plot_fits_and_a_tap_reads_a_point(visit, address):
+    page = visit(address, viewport={"width": 740, "height": 360}, has_touch=True, is_mobile=True)
     page.set_viewport_size({"width": 360, "height": 740})
     page.wait_for_function("() => chart._fullLayout.width <= 360")
     assert page.evaluate("chart._fullLayout._size.w") > 230
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+    def tap(checkpoint):
+        point = page.locator("#chart .point").nth(checkpoint)
+        point.scroll_into_view_if_needed()
+        box = point.bounding_box()
+        page.touchscreen.tap(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+        page.wait_for_selector(f'.hoverlayer .legendtitletext:text-is("{BUDGETS[checkpoint]:,}")')
+        assert page.inner_text("#checkpoint-labels") == f"{BUDGETS[checkpoint]:,} labels"
+
+    tap(1)
+    page.fill("#checkpoint", "0")
+    assert not page.locator(".hoverlayer .legendtitletext").count()
+    tap(1)
+    tap(2)
 
     page.evaluate("chart.scrollIntoView()")
     top, axis = page.evaluate("[scrollY, chart._fullLayout.xaxis.range]")
@@ -179,13 +186,39 @@ def test_a_figure_is_downloaded_and_a_table_copied(page, results):
     texts = {node.text for node in ET.parse(download.value.path()).iter()}
     assert texts & set(GRID) == set(GRID[1:]) and "regret on easy" in texts
 
-    def copied(style):
-        page.click(f"#overall >> text=Copy as {style}")
-        return page.evaluate("navigator.clipboard.readText()")
-
-    scores = pd.read_csv(io.StringIO(copied("CSV")))["score"].tolist()
+    scores = pd.read_csv(io.StringIO(copied(page, "#overall", "CSV")))["score"].tolist()
     assert scores == pytest.approx(results.overall()["score"].tolist(), rel=0.005)
-    assert copied("LaTeX").count("grid:cells=") >= 9 and r"\toprule" in copied("LaTeX")
+
+
+def test_a_copy_holds_the_rows_that_are_shown_in_their_order(page, results):
+    board = '.board[data-metric="gain"]'
+    page.select_option("#metric", "gain")
+    page.check("#all")
+    (whole,) = View(metrics=["gain"]).of(analysis_of(results)).tables
+    assert copied(page, board, "LaTeX") == as_latex(whole)
+
+    page.uncheck("#all")
+    page.select_option("#problem", "hard")
+    page.click(f"{board} th >> text=policy")
+    in_order = sorted(GRID, key=lambda name: int(name[11:]))
+    rows = pd.read_csv(io.StringIO(copied(page, board, "CSV")))
+    assert list(rows["policy"]) == in_order and set(rows["problem"]) == {"hard"}
+    expected = results.leaderboard("gain").set_index(["problem", "policy"])["mean"]["hard"]
+    assert list(rows["mean"]) == pytest.approx(list(expected[in_order]), rel=0.005)
+    latex = copied(page, board, "LaTeX")
+    assert re.findall(r"grid:cells=\d+", latex) == in_order
+    assert latex.count("hard") == 1 and "easy" not in latex
+
+
+def test_the_report_has_the_terminals_sentences_and_grid_of_ranks(page, results):
+    best = results.overall()["policy"][0]
+    assert page.inner_text("#closing").startswith(f"{best} ranks 1 of 9 overall")
+    ranks = results.leaderboard().set_index(["problem", "policy"])["rank"]["hard"]
+    names = [name.strip() for name in page.locator("#ranks tbody th").all_inner_texts()]
+    assert column(page, "#ranks", 3) == [str(ranks[name]) for name in names] and len(names) == 9
+    assert "B\xa0hard" in page.inner_text("#ranks") and not page.locator("#pays").count()
+    experiment = analysis_of(results).manifest.experiment
+    assert page.title() == f"arb: 9 policies on 2 problems, experiment {experiment}"
 
 
 def test_names_sort_by_their_numbers_and_have_their_own_colours(page):
@@ -223,6 +256,76 @@ def test_an_audit_leads_with_the_stops_and_the_promise(visit, audited):
     for expected in (["kept", "open", "broken"], ["broken", "open", "kept"]):
         page.click("#overall th >> text=promise")
         assert column(page, "#overall", 5) == expected
+    assert column(page, ".board", 4)[:3] == ["72/72"] * 3
+
+    # Each policy's curve ends at its stop, so hiding one takes checkpoints from the slider.
+    page.fill("#checkpoint", "1")
+    for policy, labels in (("sound", "100 labels"), ("lucky", "100 labels")):
+        page.uncheck(f'[data-policy="{policy}"] input')
+        assert page.inner_text("#checkpoint-labels") == labels
+    page.check('[data-policy="sound"] input')
+    page.fill("#checkpoint", "2")
+    page.uncheck('[data-policy="sound"] input')
+    assert page.inner_text("#checkpoint-labels") == "100 labels"  # the nearest that is left
+    page.check('[data-policy="sound"] input')
+    assert page.inner_text("#checkpoint-labels") == "1,000 labels"
+
+
+def test_an_audit_names_the_runs_that_did_not_stop_and_explains_its_notes(visit, audited):
+    results = audited({("p", "bold"): (50, 0), ("p", "slow"): (500, 0)}, runs=10)
+    records = analysis_of(results).records
+    for run, status in {2: "budget", 5: "budget", 7: "capped"}.items():
+        records["pslow"][run] = replace(records["pslow"][run], status=status)
+    records["pbold"][0].metrics["within_assumptions"] = 0
+    text = " ".join(visit(results, **NO_SCRIPTS).inner_text("main").split())
+    assert "slow 7/10" in text and "bold 10/10" in text
+    assert "slow reached the cap 2, 5" in text and "slow gave up 7" in text
+    assert "bold (outside its assumptions)" in text and "Outside its assumptions: the" in text
+
+
+def test_a_report_on_pools_says_first_where_choosing_pays(visit, invented):
+    budgets, luck = np.array([10, 100, 1000]), np.random.default_rng(0).normal(1, 0.01, (10, 1))
+
+    def aucs(saving):
+        return 1 - luck / np.sqrt(saving * budgets)
+
+    savings = {"rich": 3, "poor": 0.5}
+    curves = {(table, "pool-random:learner=a"): aucs(1) for table in savings}
+    curves |= {(table, "pool-random"): aucs(1) for table in savings}
+    curves |= {(table, "chooser:learner=a"): aucs(saving) for table, saving in savings.items()}
+    curves |= {(table, "own"): aucs(5) for table in savings}  # which may owe it all to its model
+    page = visit(invented(curves, budgets.tolist(), on_pools=True), **NO_SCRIPTS)
+    assert page.locator("main section").first.get_attribute("id") == "pays"
+    sentence = "With chooser:learner=a, choosing which rows to label clearly pays on 1 of 2 tables"
+    assert f"{sentence}: rich." in page.inner_text("#pays")
+    assert [column(page, "#pays", number) for number in (1, 2, 3)] == [
+        ["rich", "poor"],
+        ["pays", "does not pay"],
+        ["3.0", "0.50"],
+    ]
+    assert "their models differ" in page.inner_text("#closing")
+    assert "own (another model)" in column(page, "#overall", 2)
+
+
+def test_the_key_tells_a_tuned_policy_apart_and_the_chart_marks_doubtful_intervals(visit, invented):
+    spread = np.linspace(0.1, 0.2, 10)
+    regrets = {("p", "smooth-rank"): spread, ("p", "smooth-rank-tuned"): [0.3] * 10}
+    page = visit(invented(regrets | {("q", name): spread for _, name in regrets}))
+    plain, tuned = (page.locator(f'[data-policy="{name}"]') for _, name in regrets)
+    pictures = [
+        imread(io.BytesIO(row.locator(".swatch").screenshot()))[:11, :32] for row in (plain, tuned)
+    ]
+    assert np.mean(np.abs(pictures[0] - pictures[1]).max(axis=2) > 0.3) > 0.05
+    assert tuned.locator("path").evaluate("x => getComputedStyle(x).strokeDasharray") != "none"
+
+    in_table = [text.replace("\xa0", " ") for text in column(page, ".board", 5)]
+    assert in_table[1] == "0.300 to 0.300 ?" and "?" not in in_table[0]
+    for row, interval in zip((plain, tuned), in_table, strict=True):
+        assert row.locator(".value").inner_text().endswith(f"({interval})")
+    assert page.evaluate("chart.data.at(-1).text") == ["0.300 (0.300 to 0.300 ?)"]
+    assert page.is_visible("#untrusted")
+    page.select_option("#problem", "q")
+    assert not page.is_visible("#untrusted")
 
 
 def test_missing_runs_and_single_runs_are_warned_of_and_not_ranked(visit, invented):
@@ -236,13 +339,17 @@ def test_missing_runs_and_single_runs_are_warned_of_and_not_ranked(visit, invent
     assert column(page, "#overall", 1) == ["-", "-"]
 
 
-def test_who_beats_whom_stays_small_with_many_policies(visit, invented, monkeypatch):
-    rng, compared, pairwise = np.random.default_rng(0), [], overall.pairwise
-    monkeypatch.setattr(
-        "arb.api.reporting.pairwise",
-        lambda *given: compared.append(pairwise(*given)) or compared[0],
-    )
-    page = visit(invented({("p", f"policy {n}"): rng.random(3) for n in range(30)}), **NO_SCRIPTS)
-    assert len(compared[0]) == report.MOST_RIVALS * (report.MOST_RIVALS - 1)
+def test_200_policies_on_the_screen_on_the_clipboard_and_on_paper(visit, invented, on_paper):
+    rng = np.random.default_rng(0)
+    results = invented({("p", f"policy {n}"): rng.random(3) for n in range(200)})
+    page = visit(results)
+    assert page.locator("#pairwise tbody tr").count() == 20
     assert "all but the best 20" in page.inner_text("#pairwise")
-    assert len(column(page, "#overall", 2)) == 30
+    assert len(column(page, "#overall", 2)) == len(drawn(page)) == 200
+    (table,) = View("overall").of(analysis_of(results)).tables
+    assert copied(page, "#overall", "LaTeX") == as_latex(table)
+
+    sheets = on_paper(page)
+    overall = sheets[: next(n for n, text in enumerate(sheets) if "Score: the" in text)]
+    assert len(overall) > 3 and all("rank policy score 95% interval" in text for text in overall)
+    assert " ".join(map(str, range(1, 21))) in " ".join(sheets)  # no rival is cut off

@@ -11,6 +11,7 @@ const SYMBOLS = {
 const hiddenPolicies = new Set();
 const darkMode = matchMedia("(prefers-color-scheme: dark)");
 let shownChart;
+let chosenLabels = history.state?.labels; // until the reader chooses, the last checkpoint is read
 
 const visibleLines = () => (shownChart?.lines ?? []).filter((line) => !hiddenPolicies.has(line.policy));
 const checkpoints = () => [...new Set(visibleLines().flatMap(untilStop).flatMap((line) => line.budget))].sort((a, b) => a - b);
@@ -92,12 +93,10 @@ function figure(dark) {
 function draw(dark = darkMode.matches, width = undefined) {
   const { data, layout } = figure(dark);
   const config = { displayModeBar: false, responsive: true, typesetMath: false };
-  Plotly.newPlot("chart", data, { ...layout, width }, config).then((plot) =>
-    plot.on("plotly_hover", ({ points }) => {
-      byId("checkpoint").value = checkpoints().indexOf(points[0].x);
-      showValues();
-    }),
-  );
+  Plotly.newPlot("chart", data, { ...layout, width }, config).then((plot) => {
+    // A finger does not hover.
+    for (const event of ["plotly_hover", "plotly_click"]) plot.on(event, ({ points }) => readAt(points[0].x));
+  });
 }
 
 function showChart(problem, metric) {
@@ -107,14 +106,25 @@ function showChart(problem, metric) {
     // The boxes are the truth: a browser restores them when the reader comes back to the page.
     hiddenPolicies[row.querySelector("input").checked ? "delete" : "add"](row.dataset.policy);
   }
-  const slider = byId("checkpoint"), last = Math.max(checkpoints().length - 1, 0);
-  if (slider.max !== String(last)) slider.value = slider.max = last;
+  byId("untrusted").hidden = !visibleLines().some((line) => line.text.some((text) => text.includes("?")));
   draw();
   showValues();
 }
 
+function readAt(labels) {
+  if (labels === chosenLabels) return;
+  chosenLabels = labels;
+  showValues();
+  history.replaceState({ labels }, ""); // for when the reader comes back to the page
+}
+
 function showValues() {
-  const labels = checkpoints()[byId("checkpoint").value];
+  // The checkpoints change with the curves that are shown, so the slider goes to the nearest.
+  const known = checkpoints(), distances = known.map((one) => Math.abs(Math.log(one / chosenLabels)));
+  const place = chosenLabels ? distances.indexOf(Math.min(...distances)) : known.length - 1;
+  byId("checkpoint").max = Math.max(known.length - 1, 0);
+  byId("checkpoint").value = place;
+  const labels = known[place];
   const words = labels === undefined ? "" : `${labels.toLocaleString("en")} labels`;
   byId("checkpoint-labels").textContent = byId("checkpoint").ariaValueText = words;
   const lines = new Map(visibleLines().map((line) => [line.policy, line]));

@@ -1,5 +1,5 @@
 "use strict";
-// Sorting the tables, and copying them.
+// What every report does: sorting its tables, copying them, and unfolding for print.
 
 const VERDICTS = ["kept", "open", "broken"];
 const names = new Intl.Collator("en", { numeric: true });
@@ -25,10 +25,27 @@ function sortBy(header) {
   body.append(...[...body.rows].sort(compare));
 }
 
+// Each takes a table's parts in that format, and the rows to join.
+const JOINERS = {
+  csv: ({ header }, rows) => header + rows.join(""),
+  latex({ caption, start, end, page_lines }, rows) { // as render/latex.py does
+    let text = caption + start, heading = null, lines = 0;
+    for (const [own, row, height] of rows) {
+      if (lines + height > page_lines) [text, heading, lines] = [`${text}${end}\n${start}`, null, 0];
+      if (own !== heading) [text, heading, lines] = [text + own, own, lines + 2];
+      [text, lines] = [text + row, lines + height];
+    }
+    return text + end;
+  },
+};
+
 async function copy(button) {
-  const status = button.parentElement.querySelector("[role=status]");
+  const table = button.closest(".table"), format = button.dataset.copy;
+  const status = table.querySelector("[role=status]");
+  const parts = JSON.parse(table.querySelector("script").textContent)[format];
+  const shown = [...table.querySelectorAll("tbody tr:not([hidden])")];
   try {
-    await navigator.clipboard.writeText(button.dataset.copy);
+    await navigator.clipboard.writeText(JOINERS[format](parts, shown.map((row) => parts.rows[row.dataset.place])));
     status.textContent = "Copied.";
   } catch {
     status.textContent = "The browser refused; arb leaderboard --format prints the same.";
@@ -41,3 +58,10 @@ for (const header of document.querySelectorAll(".sortable th")) {
 for (const button of document.querySelectorAll("[data-copy]")) {
   button.addEventListener("click", () => copy(button));
 }
+
+// Paper cannot be clicked, so nothing stays folded on it.
+addEventListener("beforeprint", () => {
+  const folded = document.querySelectorAll("details:not([open])");
+  for (const one of folded) one.open = true;
+  addEventListener("afterprint", () => folded.forEach((one) => (one.open = false)), { once: true });
+});

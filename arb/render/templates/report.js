@@ -3,7 +3,11 @@
 
 function choose() {
   const problem = byId("problem").value, metric = byId("metric").value, all = byId("all").checked;
-  for (const board of document.querySelectorAll(".board")) board.hidden = board.dataset.metric !== metric;
+  const boards = [...document.querySelectorAll(".board")];
+  // A diagnostic has no table, so the first metric's stay.
+  const chosen = boards.find((board) => board.dataset.metric === metric) ?? boards[0];
+  for (const board of boards) board.hidden = board !== chosen;
+  for (const meaning of document.querySelectorAll(".meaning")) meaning.hidden = meaning.dataset.metric !== metric;
   for (const row of document.querySelectorAll("tr[data-problem]")) {
     row.hidden = !all && row.dataset.problem !== problem;
   }
@@ -13,7 +17,10 @@ function choose() {
 }
 
 for (const id of ["problem", "metric", "all", "curves-legend"]) byId(id).addEventListener("change", choose);
-byId("checkpoint").addEventListener("input", showValues);
+byId("checkpoint").addEventListener("input", ({ target }) => {
+  Plotly.Fx.unhover("chart"); // after a tap its label stays, and would name another checkpoint
+  readAt(checkpoints()[target.value]);
+});
 byId("download").addEventListener("click", downloadChart);
 darkMode.addEventListener("change", () => draw());
 addEventListener("beforeprint", () => draw(false, 660)); // pixels that fit A4 and Letter
