@@ -4,8 +4,10 @@ import html
 import math
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.markers import MarkerStyle
+from matplotlib.transforms import Affine2D
 
 from arb.analysis.analysis import Analysis
 from arb.analysis.curves import bands, labelled
@@ -56,8 +58,9 @@ def plain_name(column: str) -> str:
 def outline(marker: str) -> str:
     """The corners of a marker around the origin, for an SVG polygon."""
     style = MarkerStyle(marker)
-    transform = style.get_transform().frozen().scale(_MARKER_PIXELS, -_MARKER_PIXELS)
-    return " ".join(f"{x:.1f},{y:.1f}" for x, y in style.get_path().to_polygons(transform)[0])
+    transform = style.get_transform() + Affine2D().scale(_MARKER_PIXELS, -_MARKER_PIXELS)
+    corners = np.asarray(style.get_path().to_polygons(transform)[0])
+    return " ".join(f"{x:.1f},{y:.1f}" for x, y in corners)
 
 
 def _readings(band: pd.DataFrame, metric: str, manifest: Manifest) -> list[str]:

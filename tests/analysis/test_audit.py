@@ -43,7 +43,7 @@ def test_stopping_too_early_ranks_below_giving_up_and_that_below_stopping_late(b
     assert board["censored"].tolist() == [0, 0, 6, 0]
     assert board.loc[2, ["labels_high", "miss_high"]].tolist() == [np.inf, 1]
     assert results.pairwise().query("policy == 'Hasty'")["probability"].max() == 0
-    for words in ("breaks its promise", "6 censored", ">= 10", "6/6"):
+    for words in ("breaks its promise", " 0/6 ", ">= 1.00e1", "6/6"):
         assert words in repr(results)
     assert max(map(len, repr(results).splitlines())) <= 80
     arb.report(results, "report.html")
