@@ -47,8 +47,9 @@ def content_of(path: Path) -> bytes:
 
 def header_of(path: Path) -> Header | None:
     """None for a file that is no database. Nothing is locked, rolled back or created."""
-    if header := _as_sqlite_sees(path):
-        return header
+    with contextlib.suppress(sqlite3.Error):
+        if path.stat().st_size >= _SMALLEST_PAGE:
+            return _as_sqlite_sees(path)
     with reading(path) as file:  # it may be too damaged for SQLite to say
         mark, *fields = _HEADER.unpack(file.read(_HEADER.size).ljust(_HEADER.size, b"\0"))
     return Header(*fields) if mark == _MARK else None
@@ -72,18 +73,17 @@ def as_uri(path: PurePath) -> str:
 
 
 def _may_be_locked(path: Path) -> bool:
-    is_whole_pages = path.is_file() and path.stat().st_size % _SMALLEST_PAGE == 0
-    return is_whole_pages and (is_unborn(path) or _as_sqlite_sees(path) is not None)
+    if not path.is_file() or path.stat().st_size % _SMALLEST_PAGE:
+        return False
+    try:
+        return is_unborn(path) or bool(_as_sqlite_sees(path))
+    except sqlite3.Error as error:  # any other may pass, once a commit has ended
+        return error.sqlite_errorcode not in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CANTOPEN)
 
 
-def _as_sqlite_sees(path: Path) -> Header | None:
+def _as_sqlite_sees(path: Path) -> Header:
     address = f"{as_uri(path.absolute())}?mode=ro&immutable=1"
-    with (
-        contextlib.suppress(sqlite3.Error),
-        contextlib.closing(sqlite3.connect(address, uri=True)) as db,
-    ):
+    with contextlib.closing(sqlite3.connect(address, uri=True)) as db:
         # Or a file that is shorter than its header says, as during a commit, would be refused.
         db.execute("PRAGMA writable_schema = ON")
-        fields = [db.execute(f"PRAGMA {name}").fetchone()[0] for name in Header._fields]
-        return Header(*fields) if path.stat().st_size >= _SMALLEST_PAGE else None
-    return None
+        return Header(*(db.execute(f"PRAGMA {name}").fetchone()[0] for name in Header._fields))
