@@ -3,6 +3,7 @@
 import runpy
 from pathlib import Path
 
+import arb
 import arb_policies
 
 # This checkout's copy, not the installed one, so that every commit meets the same yardstick.
@@ -17,6 +18,15 @@ _ARGUMENTS = {
 for _name in arb_policies.arb_register_policies():
     _suite = _benchmarks(_name + _ARGUMENTS.get(_name, ""), name=_name.title().replace("-", ""))
     globals()[_suite.__name__] = _suite
+
+
+def _needs_text(self, *problem):
+    if not hasattr(getattr(arb, "PoolTask", None), "words"):
+        raise NotImplementedError("this commit does not learn from text")
+
+
+PoolRankOnText = _benchmarks("pool-rank", ["pool:name=banking-fraud"], name="PoolRankOnText")
+PoolRankOnText.setup = _needs_text
 
 
 def __getattr__(name):

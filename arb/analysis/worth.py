@@ -29,7 +29,7 @@ def findings(analysis: Analysis, all_labels: list[Record], price: float | None) 
     saving, low, high = (float(row[name]) for name in ("saving", "low", "high"))
     spent = int(analysis.runs["labels"].min())
     aucs = {way: curves for (_, way), curves in by_series(analysis.curves, "auc").items()}
-    warnings = facts["notes"] + cautions(signal, positives, negatives)
+    warnings = facts["notes"] + cautions(signal, positives, negatives, facts["rows"])
     if analysis.has_its_own_model(chosen.name, control.name):
         warnings.append(
             "this policy brings its own model, so the saving is not from the choice of rows alone"
@@ -67,9 +67,14 @@ def verdict(low: float, high: float, signal: bool, smaller_class: int) -> Verdic
     return "pays" if low > 1 else "unclear"
 
 
-def cautions(signal: bool, positives: int, negatives: int) -> list[str]:
+def cautions(signal: bool, positives: int, negatives: int, rows: int) -> list[str]:
     found = []
-    if not signal:
+    if not signal and positives + negatives < min(rows / 2, 2 * _FEW_OF_A_CLASS):
+        found.append(
+            "such a table cannot be judged: so few of its rows differ that those held out are "
+            "unlike any that are labelled, and a signal would not show"
+        )
+    elif not signal:
         found.append("no signal: even with all the labels, the ranking is not clearly above chance")
     for count, name in ((positives, "positive"), (negatives, "negative")):
         if count < _FEW_OF_A_CLASS:

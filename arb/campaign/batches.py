@@ -36,7 +36,7 @@ def new_rows(ledger: Ledger, policy: CampaignPolicy, count: int) -> Array:
 
     if wanted := count - len(rows):
         waiting = np.flatnonzero(ledger.is_pending & ~ledger.is_reserved)
-        candidates = without_copies(others, waiting, policy.encoding.duplicate_groups(), wanted)
+        candidates = without_copies(others, waiting, policy.encoding.duplicate_groups, wanted)
         known = np.flatnonzero(ledger.is_labelled & ~ledger.is_reserved)
         rows = np.append(rows, policy.ask(wanted, candidates, known, ledger.labels, number))
     return rng.permutation(rows)

@@ -9,13 +9,13 @@ import numpy as np
 
 import arb
 from arb.campaign.entries import Start
+from arb.campaign.features import encoding_of
 from arb.campaign.table import StoredTable
 from arb.contracts.data import PoolTask
 from arb.contracts.kinds import POOL
 from arb.contracts.roles import PoolPolicy
 from arb.digests import digest, file_digest
 from arb.errors import ContractError, InputError, summary
-from arb.features.encoder import Encoder
 from arb.features.encoding import Encoding
 from arb.harness.probe import import_failure
 from arb.maths.arrays import Array
@@ -23,6 +23,7 @@ from arb.registry.components import Component, resolve
 from arb.registry.plugins import Catalogue
 from arb.registry.specs import SpecLike
 from arb.simulation.building import build_policy, global_state_from, with_budget
+from arb.simulation.judge import scores_of
 from arb.simulation.pool_oracle import ask_for_rows
 from arb.simulation.seeds import stream
 
@@ -82,7 +83,7 @@ class CampaignPolicy:
 
     @cached_property
     def encoding(self) -> Encoding:
-        return Encoder.fit(self.table.features).transform(self.table.features)
+        return encoding_of(self.table)
 
     @cached_property
     def task(self) -> PoolTask:
@@ -98,7 +99,10 @@ class CampaignPolicy:
 
     def score(self, rows: Array, known: Array, labels: Array) -> Array:
         with self._told(known, labels, "ranking") as policy:
-            scores = np.asarray(policy.score(self.task.features[self._places[rows]]), float)
+            chosen = self.encoding.take(rows)
+            scores = np.asarray(
+                scores_of(policy, chosen.features.astype(float), chosen.words), float
+            )
             if scores.shape != rows.shape or not np.isfinite(scores).all():
                 raise ContractError("score must return one finite number for each row")
         return scores

@@ -2,6 +2,7 @@
 
 import difflib
 import os
+from collections.abc import Hashable
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -12,6 +13,7 @@ import pandas as pd
 from arb.advice import advice
 from arb.campaign import file
 from arb.campaign.entries import Answers, Start
+from arb.campaign.features import parts_of_encoding
 from arb.campaign.ids import check_ids
 from arb.campaign.policy import blaming, task_for
 from arb.campaign.references import parts_of_records
@@ -19,7 +21,8 @@ from arb.campaign.returned import left_out, name_of, with_id_column
 from arb.campaign.table import free_name, parts_of
 from arb.digests import file_digest
 from arb.errors import InputError, as_path
-from arb.features.encoder import Encoder
+from arb.features.encoder import Encoder, encode
+from arb.features.encoding import Encoding
 from arb.features.leaks import leak_warnings
 from arb.maths.arrays import Array
 from arb.reading.cells import Cells
@@ -47,6 +50,7 @@ class ParsedTable:
     label: str
     cells: dict[str, pd.Series]  # the id first, and without the label
     values: dict[str, pd.Series]  # of the features
+    is_text: dict[Hashable, bool]  # where the user has said
     reading: Reading
     notes: list[str]
     records: list[Record]  # if the table is one of references
@@ -70,8 +74,8 @@ def start(
     with naming(source):
         parsed = _read(source, options, label, id, negative)
         rows = pd.DataFrame(parsed.values, copy=False)
-        encoder = Encoder.fit(rows)
-        encoding = encoder.transform(rows)
+        rows.attrs["words"] = parsed.is_text
+        encoder, encoding = encode(rows)
     labels, vocabulary = parsed.reading.labels, parsed.reading.vocabulary
     unlabelled = np.flatnonzero(labels == UNANSWERED)
     if not len(unlabelled):
@@ -84,7 +88,7 @@ def start(
     task = task_for(policy, encoding, len(rows) - len(reserve))
     with blaming(policy):  # it may refuse its parameters, and a campaign cannot be started twice
         build_policy(policy, task, stream("campaign policy", seed))
-    del task, encoding
+    del task
 
     origin = None if isinstance(source, pd.DataFrame) else as_path(source).absolute()
     id_name = next(iter(parsed.cells))
@@ -122,9 +126,13 @@ def start(
             negatives=[],
         )
 
-    parts = parts_of(parsed.cells, parsed.values)
-    file.create(path, chain(parts, parts_of_records(parsed.records)), first_entries)
-    return [*parsed.notes, *encoder.notes, *_leaks(rows.iloc[:, list(encoder.features)], labels)]
+    parts = chain(
+        parts_of(parsed.cells, parsed.values),
+        parts_of_records(parsed.records),
+        parts_of_encoding(encoding),
+    )
+    file.create(path, parts, first_entries)
+    return [*parsed.notes, *encoder.notes, *_leaks(rows, labels, encoder, encoding)]
 
 
 def _read(
@@ -158,7 +166,13 @@ def _read(
         raise InputError(f"{doubt}; mend it" + mend)
     notes = [*left_out(cells), *cells.notes, *parser.notes]
     return ParsedTable(
-        str(labels.name), {str(ids.name): ids, **others}, values, reading, notes, cells.records
+        str(labels.name),
+        {str(ids.name): ids, **others},
+        values,
+        parser.is_text,
+        reading,
+        notes,
+        cells.records,
     )
 
 
@@ -185,8 +199,10 @@ def _ids(cells: Cells, label: str, id: str | None, notes: list[str]) -> pd.Serie
     return pd.Series(np.arange(1, len(cells.frame) + 1), cells.frame.index, name=name)
 
 
-def _leaks(rows: pd.DataFrame, labels: Array) -> list[str]:
+def _leaks(rows: pd.DataFrame, labels: Array, encoder: Encoder, encoding: Encoding) -> list[str]:
     if min((labels == NEGATIVE).sum(), (labels == POSITIVE).sum()) < _FEWEST_FOR_LEAKS:
         return []
     is_labelled = np.isin(labels, (NEGATIVE, POSITIVE))
-    return leak_warnings(rows[is_labelled], labels[is_labelled])
+    return leak_warnings(
+        rows[is_labelled], labels[is_labelled], encoder, encoding.take(is_labelled)
+    )

@@ -64,7 +64,10 @@ def _asv_settings() -> dict[str, str]:
     if vcs := origin.get("vcs_info"):
         source = f"{vcs['vcs']}+{source}@{vcs['commit_id']}"
     command = "in-dir={env_dir} python -m pip install {wheel_file} " + shlex.quote(source)
-    pins = {library: metadata.version(library) for library in ("numpy", "pandas", "scipy")}
+    pins = {
+        library: metadata.version(library)
+        for library in ("numpy", "pandas", "scikit-learn", "scipy")
+    }
     return {"install": json.dumps(command), "pins": json.dumps(pins)}
 
 

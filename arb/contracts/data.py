@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, field
 from numbers import Integral, Real
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +11,9 @@ from numpy.typing import ArrayLike
 from arb.errors import ContractError, InputError
 from arb.maths.arrays import Array
 from arb.maths.roc import Roc
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 MAX_DIM = 32
 _ROUNDING = 1e-9  # how far a box may stick out of the cube
@@ -52,13 +56,19 @@ class PoolTask:
 
     `features` has a row of finite numbers for each row of the pool. Each of its columns has a name
     in `feature_names`, and a flag in `is_categorical` that says whether it stands for a category.
-    No particular encoding is promised.
+    No particular encoding is promised. Features with the same entry in `feature_groups` belong
+    together, as the columns of an embedding do.
+
+    If the rows have text, `words` is a sparse array with a row for each, and a column for each
+    word or pair of words. The features of the group "words" are then a summary of it.
     """
 
     features: Array
     feature_names: tuple[str, ...] = ()
     is_categorical: Array = field(default_factory=lambda: np.empty(0, bool))
     budget: int | None = None
+    feature_groups: tuple[str, ...] = ()
+    words: "csr_array | None" = None
 
     def __post_init__(self) -> None:
         try:
@@ -70,10 +80,15 @@ class PoolTask:
         width = features.shape[1]
         names = tuple(self.feature_names) or tuple(f"x{place + 1}" for place in range(width))
         flags = np.array(self.is_categorical if len(self.is_categorical) else np.zeros(width), bool)
-        if len(names) != width or flags.shape != (width,):
-            raise InputError(f"feature_names and is_categorical need {width} entries, one a column")
+        groups = tuple(self.feature_groups) or names
+        if len(names) != width or flags.shape != (width,) or len(groups) != width:
+            raise InputError(
+                f"feature_names, feature_groups and is_categorical need {width} entries, "
+                "one a column"
+            )
         features.flags.writeable = flags.flags.writeable = False
         self.__dict__.update(features=features, feature_names=names, is_categorical=flags)
+        self.__dict__.update(feature_groups=groups, words=_sparse_rows(self.words, len(features)))
 
     def __repr__(self) -> str:
         rows, columns = self.features.shape
@@ -146,6 +161,18 @@ class Outcome:
     optimal_roc: Roc
     labels: int
     queries: tuple[Query, ...] | None = None
+
+
+def _sparse_rows(words: "csr_array | None", rows: int) -> "csr_array | None":
+    if words is None:
+        return None
+    from scipy import sparse  # slow to import
+
+    if not (sparse.issparse(words) and words.ndim == 2 and words.shape[0] == rows):
+        raise InputError(f"a pool's words must be a sparse array of {rows:,} rows")
+    if not np.isfinite((words := sparse.csr_array(words)).data).all():
+        raise InputError("a pool's words must be finite numbers")
+    return words
 
 
 def _broadcast(name: str, array: Array, shape: tuple[int, ...]) -> Array:

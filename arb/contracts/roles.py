@@ -78,9 +78,9 @@ class Policy(ABC):
 class PoolProblem:
     """A finite table whose rows each have one label. Built like a `Problem`.
 
-    `rows` may hold numbers, categories, dates and gaps, and `labels` has a 0 or a 1 for each row.
-    The harness encodes the columns, and holds some rows out to judge by. As a `Problem` may, it
-    may add ``details`` and ``notes``.
+    `rows` may hold numbers, categories, dates, text and gaps, and `labels` has a 0 or a 1 for each
+    row. The harness encodes the columns, and holds some rows out to judge by. As a `Problem` may,
+    it may add ``details`` and ``notes``.
     """
 
     rows: "pd.DataFrame"
@@ -91,7 +91,8 @@ class PoolPolicy(ABC):
     """Chooses which rows of a pool to label, and ranks. Built as ``factory(task, rng, **params)``.
 
     Its scores depend only on its seed and on the set of labels that it has been told. So it is
-    restored by building it again and telling it everything.
+    restored by building it again and telling it everything. If its `score` has a further argument
+    `words`, that gets the rows' sparse words, where the task has any.
     """
 
     needs_budget: bool = False

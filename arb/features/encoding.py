@@ -1,11 +1,13 @@
 """Rows as numbers. This needs no pandas, which a run would have to wait for."""
 
 from dataclasses import dataclass, replace
-
-import numpy as np
+from typing import TYPE_CHECKING
 
 from arb.contracts.data import PoolTask
 from arb.maths.arrays import Array
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 
 @dataclass(frozen=True, eq=False)
@@ -13,13 +15,17 @@ class Encoding:
     features: Array  # single precision, a row for each row of the table
     feature_names: tuple[str, ...]
     is_categorical: Array
+    feature_groups: tuple[str, ...]
+    words: "csr_array | None"
+    duplicate_groups: Array  # rows with equal features share a number, whatever their order
 
     def take(self, rows: Array) -> "Encoding":
-        return replace(self, features=self.features[rows])
-
-    def duplicate_groups(self) -> Array:
-        """A number for each row, which rows with equal features share, whatever their order."""
-        return np.unique(self.features, axis=0, return_inverse=True)[1].ravel()
+        return replace(
+            self,
+            features=self.features[rows],
+            words=None if self.words is None else self.words[rows],
+            duplicate_groups=self.duplicate_groups[rows],
+        )
 
     def task(self) -> PoolTask:
-        return PoolTask(**vars(self))
+        return PoolTask(**{k: x for k, x in vars(self).items() if k != "duplicate_groups"})

@@ -48,7 +48,7 @@ def reason_to_leave_out(name: str, column: pd.Series) -> str | None:
     if distinct <= _FEW_VALUES or column.dtype.kind == "M":
         return None
     if column.dtype.kind != "f":
-        return "an id or free text" if distinct > len(values) / 2 else None
+        return "an id or a name" if distinct > len(values) / 2 else None
     if not (np.isfinite(values) & (values == values.round())).all():
         return None
     # Row numbers hardly repeat and leave few holes. In a file sorted by label they give it away.

@@ -1,5 +1,7 @@
 """The experiment behind ``arb worth``: chosen rows, random rows, and every label at once."""
 
+from time import monotonic
+
 import numpy as np
 
 from arb.contracts.records import Benchmark, Record
@@ -9,9 +11,12 @@ from arb.harness.jobs import Job
 from arb.harness.plan import Plan
 from arb.maths.roc import roc
 from arb.simulation.building import build_policy
+from arb.simulation.judge import scores_of
 from arb.simulation.seeds import stream
+from arb.words import counted
 
 _FEWEST_RUNS = 5  # fewer give an interval that covers too seldom to spend money on
+_RUNS_TO_FORECAST = 4  # by the time that they took, the rest are judged
 _MOST_LABELS = 50_000  # for the fit to all the labels; more would take long and add little
 _ROWS_IN_ALL_FITS, _FEWEST_FITS = 60_000, 3  # a large table's AUC varies little between splits
 
@@ -24,6 +29,7 @@ def replay_table(plan: Plan, how: Execution, listener: Listener) -> tuple[Benchm
     records: dict[str, dict[int, Record]] = {series: {} for series in plan.pairs}
     with dispatcher_for(plan, todo, how, listener) as workers:
         listener.note(f"replaying {runs} runs with chosen rows and {runs} with random ones")
+        started, is_forecast = monotonic(), False
         for ended in workers.compute(todo):
             for (series, run), record, _ in ended:
                 if record.error:
@@ -31,6 +37,10 @@ def replay_table(plan: Plan, how: Execution, listener: Listener) -> tuple[Benchm
                 if record.status == "unsupported":
                     raise InputError("the policy does not support this table; choose another")
                 records[series][run] = record
+            if not is_forecast and (done := sum(map(len, records.values()))) >= _RUNS_TO_FORECAST:
+                minutes, is_forecast = (monotonic() - started) * (len(todo) / done - 1) / 60, True
+                if minutes >= 1:
+                    listener.note(f"the rest will take about {counted(round(minutes), 'minute')}")
 
         (facts,), (*_, control) = workers.facts.values(), manifest.series[-1]
         fits = min(max(_ROWS_IN_ALL_FITS // facts["rows"], _FEWEST_FITS), runs)
@@ -42,9 +52,11 @@ def replay_table(plan: Plan, how: Execution, listener: Listener) -> tuple[Benchm
 
 
 def _with_all_labels(job: Job) -> Record:
-    task, oracle, held_out, labels = job.instance().arena(job.problem.traits, job.settings, job.run)
+    task, oracle, held_out, labels, words = job.instance().arena(
+        job.problem.traits, job.settings, job.run
+    )
     rows = np.arange(int(min(oracle.capacity, _MOST_LABELS)))
     model = build_policy(job.policy, task, stream("all labels", job.settings.seed, job.run))
     model.tell(rows, oracle.answer(rows))
-    auc = roc(labels, model.score(held_out.copy())).auc
+    auc = roc(labels, scores_of(model, held_out, words)).auc
     return Record("budget", len(rows), metrics={"auc": auc})

@@ -18,7 +18,7 @@ from arb.reading.dates import Dates
 from arb.reading.names import as_texts, in_spec
 from arb.reading.numerals import CURRENCY, Numerals, plain_numbers
 from arb.reading.options import Mark, TableOptions, date_conventions
-from arb.reading.values import GAPS, NUMBER_GAPS, Values
+from arb.reading.values import GAPS, NUMBER_GAPS, Values, as_text
 
 _EXACT_WHOLE = 2**53  # a float holds every whole number below this
 _FEW_CATEGORIES = 20  # so many distinct words are categories, however short the table
@@ -46,13 +46,21 @@ class ColumnParser:
         return as_texts(self.options.get("missing"))
 
     @cached_property
-    def _named_as_categories(self) -> set[Hashable]:
-        return {self.cells.column(name).name for name in as_texts(self.options.get("categories"))}
+    def is_text(self) -> dict[Hashable, bool]:
+        """By name, for the columns that the user has called words or categories."""
+        words, categories = (
+            {self.cells.column(name).name for name in as_texts(self.options.get(option))}
+            for option in ("words", "categories")
+        )
+        for name in words & categories:
+            mend = advice("; take it out of {} or {}", words="", categories="")
+            raise InputError(f"{name!r} cannot be both text and categories" + mend)
+        return dict.fromkeys(words, True) | dict.fromkeys(categories, False)
 
     def parse(self, column: pd.Series) -> pd.Series:
         """As int64 or float64, datetime64, category or string, with gaps as gaps."""
-        if column.name in self._named_as_categories:
-            return self.categories(column)
+        if column.name in self.is_text:
+            return as_text(column) if self.is_text[column.name] else self.categories(column)
         if isinstance(column.dtype, pd.DatetimeTZDtype):
             column = column.dt.tz_convert(None)
         if isinstance(column.dtype, np.dtypes.DateTime64DType) and not self.missing:

@@ -99,7 +99,9 @@ class Wanted:
 
     @classmethod
     def of(cls, options: TableOptions, *others: str, only: bool = False) -> "Wanted":
-        lists = (as_texts(options.get(name)) for name in ("features", "ignore", "categories"))
+        lists = (
+            as_texts(options.get(name)) for name in ("features", "ignore", "categories", "words")
+        )
         return cls(tuple(dict.fromkeys(itertools.chain(*lists, others))), only)
 
     def count(self, available: int) -> int:

@@ -41,6 +41,7 @@ class TableOptions(FileOptions, total=False):
     features: Annotated[Names | None, SEVERAL, "Columns to learn from. [default: all]"]
     ignore: Annotated[Names, SEVERAL, "Columns not to learn from."]
     categories: Annotated[Names, SEVERAL, "Columns whose numbers are only codes."]
+    words: Annotated[Names, SEVERAL, "Columns of text, whatever they look like."]
     header: Annotated[bool | None, "", "Whether it has a row of names."]
     dates: Annotated[
         str | None,

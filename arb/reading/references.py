@@ -1,7 +1,6 @@
 """A file of references as a table, with a row for each record."""
 
 import re
-from typing import cast
 
 import pandas as pd
 
@@ -55,4 +54,4 @@ def to_learn_from(cells: Cells, options: TableOptions) -> TableOptions:
     )
     words = words or [name for name in ("title", "abstract") if name not in categories]
     features = options.get("features") or list(dict.fromkeys([*words, *categories]))
-    return cast(TableOptions, options | {"features": features, "words": words})
+    return options | {"features": features, "words": words}

@@ -39,6 +39,7 @@ def read_table(
     threshold: for a real-valued label, the least value that counts as 1.
     features, ignore: the columns to read, or to leave out. Faults in the others do not matter.
     categories: columns to read as categories, even if they look like numbers.
+    words: columns to learn from as text, whatever they look like.
     text: columns to keep exactly as typed, such as ids.
     complete: drop the rows that have a gap in any column. A stray word among numbers is refused.
     header: whether the table has a row of names. Without one, columns go by number from 1.
@@ -94,6 +95,7 @@ def read_table(
     notes = [*dropped, *cells.notes, *parser.notes]
     frame = pd.DataFrame(columns, chosen.index, copy=False)
     facts["rows dropped"] = int((~kept).sum()) + sum(map(len, cells.dropped.values()))
+    facts["words"] = parser.is_text
     frame.attrs = {"notes": list(dict.fromkeys(notes)), **facts}
     for note in frame.attrs["notes"]:
         warnings.warn(note, stacklevel=2)

@@ -16,6 +16,7 @@ class Arena(NamedTuple):
     oracle: Oracle
     points: Array
     targets: Array  # eta on the cube, and the held-out labels on a pool
+    words: Any = None  # of those points, if they are rows with text
 
 
 class Instance(Protocol):

@@ -1,6 +1,7 @@
 """Measuring a policy as it stands."""
 
 import copy
+import inspect
 import math
 from collections.abc import Mapping
 from typing import Any
@@ -20,10 +21,15 @@ class Judge:
     """Scores `points` with a policy, and compares the ranking with their `targets`."""
 
     def __init__(
-        self, task: Task | PoolTask, points: Array, targets: Array, metrics: Mapping[str, Metric]
+        self,
+        task: Task | PoolTask,
+        points: Array,
+        targets: Array,
+        metrics: Mapping[str, Metric],
+        words: Any = None,
     ) -> None:
         self.task, self.points, self.targets, self.metrics = task, points, targets, metrics
-        self.optimal_roc = _read_only(optimal_roc(targets))
+        self.words, self.optimal_roc = words, _read_only(optimal_roc(targets))
         self.keeps_queries = any(getattr(m, "needs_queries", False) for m in metrics.values())
         self.queries: list[Any] = []
         self._last: tuple[Array, Roc] | None = None  # the latest scores, and their curve
@@ -50,7 +56,7 @@ class Judge:
         )
 
     def outcome_of(self, policy: Policy | PoolPolicy, labels: int) -> Outcome:
-        return self.outcome(policy.score(self.points.copy()), labels)
+        return self.outcome(scores_of(policy, self.points, self.words), labels)
 
     def measure(self, policy: Policy | PoolPolicy, labels: int) -> dict[str, float]:
         """A row of the curve: the labels spent, the metrics and the diagnostics."""
@@ -60,6 +66,13 @@ class Judge:
             with Blame(f"metric {name}"):
                 row[name] = metric_value(metric, outcome)
         return row | _diagnostics(policy)
+
+
+def scores_of(policy: Any, points: Array, words: Any) -> Any:
+    """A policy gets the rows' words only if its `score` has an argument for them."""
+    if words is None or "words" not in inspect.signature(policy.score).parameters:
+        return policy.score(points.copy())
+    return policy.score(points.copy(), words=words.copy())
 
 
 def _read_only(curve: Roc) -> Roc:

@@ -28,7 +28,6 @@ class Pool:
 
     encoding: Encoding
     labels: Array
-    groups: Array  # equal rows have the same number
     columns: int  # of the table, that went into the features
     details: dict[str, Any]
     notes: list[str]
@@ -36,16 +35,15 @@ class Pool:
     @classmethod
     def of(cls, problem: PoolProblem) -> "Pool":
         # These need pandas, which is slow to import, and a run needs only the encoded pool.
-        from arb.features.encoder import Encoder
+        from arb.features.encoder import encode
         from arb.features.leaks import leak_warnings
 
         rows, labels = _rows_and_labels(problem)
-        encoder = Encoder.fit(rows)
-        encoding = encoder.transform(rows)
-        groups = encoding.duplicate_groups()
+        encoder, encoding = encode(rows)
+        groups = encoding.duplicate_groups
         check_splittable(groups, labels)
         details, notes = remarks(problem)
-        notes += encoder.notes + leak_warnings(rows.iloc[:, list(encoder.features)], labels)
+        notes += encoder.notes + leak_warnings(rows, labels, encoder, encoding)
         if (distinct := groups.max() + 1) < len(rows) / 2:
             notes.append(
                 f"only {distinct:,} of {len(rows):,} rows differ, and equal rows are held out "
@@ -60,8 +58,7 @@ class Pool:
         return cls(
             encoding=encoding.take(order),
             labels=labels[order],
-            groups=groups[order],
-            columns=len(encoder.features),
+            columns=len(encoder.features) + len(encoder.text_places),
             details=details,
             notes=notes,
         )
@@ -69,11 +66,12 @@ class Pool:
     def arena(self, problem: Traits, settings: Settings, run: int, policy: str = "") -> Arena:
         """The split is the same for every policy."""
         rng = stream("split", *instance_keys(settings.seed, problem, run))
-        rows, held_out = split(self.groups, self.labels, rng)
-        points, targets = (x[held_out].astype(float) for x in (self.encoding.features, self.labels))
+        rows, held_out = split(self.encoding.duplicate_groups, self.labels, rng)
+        judged = self.encoding.take(held_out)
+        points, targets = judged.features.astype(float), self.labels[held_out].astype(float)
         points.flags.writeable = targets.flags.writeable = False
         task = self.encoding.take(rows).task()
-        return Arena(task, PoolOracle(self.labels[rows]), points, targets)
+        return Arena(task, PoolOracle(self.labels[rows]), points, targets, judged.words)
 
     def checkpoints(self, budget: int, needs_budget: bool) -> list[int]:
         return checkpoints(budget)
@@ -89,7 +87,10 @@ class Pool:
             "features": len(self.encoding.feature_names),
             "positives": int(self.labels.sum()),
             "positive_rate": float(self.labels.mean()),
-            "distinct": [len(np.unique(self.groups[self.labels == label])) for label in (0, 1)],
+            "distinct": [
+                len(np.unique(self.encoding.duplicate_groups[self.labels == label]))
+                for label in (0, 1)
+            ],
             "details": self.details,
             "notes": self.notes,
         }

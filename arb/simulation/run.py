@@ -33,9 +33,11 @@ def simulate(
     name, blame_problem = policy.traits.seed_name, Blame(str(problem.traits))
     keys = run_keys(settings.seed, problem.traits, run, name)
     with blame_problem:
-        task, oracle, points, targets = instance.arena(problem.traits, settings, run, name)
+        task, oracle, points, targets, words = instance.arena(problem.traits, settings, run, name)
         task = with_budget(task, policy, settings.budget)
-        judge = Judge(task, points, targets, {m.traits.spec: build_metric(m) for m in metrics})
+        judge = Judge(
+            task, points, targets, {m.traits.spec: build_metric(m) for m in metrics}, words
+        )
 
     with Blame(str(policy.traits)), global_state_from(stream("global", *keys)):
         if not policy.supports(task):

@@ -13,7 +13,7 @@ import pandas as pd
 from scipy import special
 
 import arb
-from arb.features.encoder import Encoder
+from arb.features.encoder import encode
 
 TABLES = (
     "bank-marketing credit-default htru2 online-shoppers polish-bankruptcy spambase thyroid wilt"
@@ -58,7 +58,7 @@ def main():
     for name in TABLES.split():
         problem = arb.problem(f"pool:name={name}")
         pool = (
-            Encoder.fit(problem.rows).transform(problem.rows).features,
+            encode(problem.rows)[1].features,
             np.asarray(problem.labels),
         )
         times[name] = {

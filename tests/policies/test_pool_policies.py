@@ -6,6 +6,7 @@ from scipy import special
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import LinearSVC
 
 import arb
@@ -56,7 +57,7 @@ def test_scores_depend_on_the_set_of_labels_alone(name, learner):
     assert np.array_equal(winding.score(X), told(name, ALL[:90], learner=learner).score(X))
 
 
-@pytest.mark.parametrize("learner", ["bayes", "logistic", "forest", "boosting", LinearSVC])
+@pytest.mark.parametrize("learner", ["bayes", "logistic", "forest", "boosting", "svm", LinearSVC])
 def test_every_learner_scores_with_no_class_one_or_both(learner):
     policy = build("pool-uncertainty", learner=learner)
     assert (policy.score(X) == 0.5).all()
@@ -75,10 +76,20 @@ def test_a_classifier_of_the_user_is_fitted_as_scikit_learn_would():
 
 
 @pytest.mark.filterwarnings("ignore:The least populated class")
-def test_a_classifier_with_folds_survives_a_single_positive():
-    rows = np.append(ALL[Y == 0][:9], X[:, 0].argmax())
-    policy = told("pool-random", rows, learner=CalibratedClassifierCV(LinearSVC()))
-    assert roc_auc_score(Y, policy.score(X)) > 0.6
+@pytest.mark.parametrize("learner", [CalibratedClassifierCV(LinearSVC()), KNeighborsClassifier])
+def test_the_default_learner_stands_in_while_labels_are_too_few_for_a_classifier(learner):
+    rows = np.append(ALL[Y == 0][:2], X[:, 0].argmax())
+    policy = told("pool-uncertainty", rows, learner=learner)
+    assert np.array_equal(policy.score(X), told("pool-uncertainty", rows).score(X))
+    assert len(set(policy.ask(5, ALL[100:]))) == 5
+
+
+@pytest.mark.parametrize("new", [0, 3])
+def test_a_strategy_gives_a_batch_where_the_candidates_repeat_labelled_rows(new):
+    policy = build("TypiClust", np.vstack([np.tile(X[:10], (9, 1)), X[10 : 10 + new]]))
+    policy.tell(ALL[:10], Y[:10])
+    rows = set(policy.ask(5, ALL[10 : 90 + new]))
+    assert len(rows) == 5 and rows >= set(range(90, 90 + new))
 
 
 @pytest.mark.parametrize("name", ["pool-uncertainty", "Badge", "QueryByCommittee"])

@@ -9,8 +9,9 @@ from sklearn.metrics import roc_auc_score
 import arb
 from arb_policies.pools import laplace, propagation
 from arb_policies.pools.columns import Columns
+from arb_policies.pools.design import Design
 from arb_policies.pools.policies import PoolRandom
-from arb_policies.pools.pool_rank import Design, PoolRank
+from arb_policies.pools.pool_rank import PoolRank
 
 
 def pool(log_odds, rows=2000, columns=5, seed=0):

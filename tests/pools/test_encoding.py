@@ -7,14 +7,14 @@ from scipy import stats
 
 import arb
 from arb.features import encoder
-from arb.features.encoder import Encoder
+from arb.features.encoder import encode as fit_and_encode
 from arb.features.leaks import leak_warnings
 
 RNG = np.random.default_rng(0)
 
 
 def encode(rows):
-    return Encoder.fit(rows).transform(rows)
+    return fit_and_encode(rows)[1]
 
 
 def features(**columns):
@@ -76,7 +76,7 @@ def test_every_kind_of_column_is_taken():
     [
         ("line", np.arange(1000) + 5, "an id"),
         ("customer_id", RNG.integers(10**9, size=200).repeat(5), "an id"),
-        ("remark", [f"called on day {i}" for i in range(1000)], "an id or free text"),
+        ("remark", [f"call {i}" for i in range(1000)], "an id or a name"),
         ("source", ["web"] * 1000, "the same in every row"),
         ("income", RNG.permutation(10**6)[:1000], None),
         ("air_quality_index", RNG.integers(300, size=1000), None),
@@ -85,9 +85,10 @@ def test_every_kind_of_column_is_taken():
         ("flag", [1, None] * 500, None),
     ],
 )
-def test_ids_and_free_text_are_left_out_with_a_note(name, values, reason):
+def test_ids_and_names_are_left_out_with_a_note(name, values, reason):
     rows = pd.DataFrame({name: values, "x": RNG.random(1000)})
-    assert Encoder.fit(rows).notes == ([f"left out as {reason}: {name!r}"] if reason else [])
+    notes = [note.partition(" (")[0] for note in fit_and_encode(rows)[0].notes]
+    assert notes == ([f"left out as {reason}: {name!r}"] if reason else [])
     assert (len(encode(rows).feature_names) == 1) == bool(reason)
 
 
@@ -95,7 +96,7 @@ def test_a_fitted_encoder_treats_each_row_alone_and_takes_new_values():
     days = pd.date_range("2024-01-01", periods=300)
     towns = [f"town {code}" for code in RNG.integers(100, size=300)]
     rows = pd.DataFrame({"x": RNG.integers(50, size=300) * 2.0, "town": towns, "day": days})
-    fitted = Encoder.fit(rows)
+    fitted = fit_and_encode(rows)[0]
     whole = fitted.transform(rows)
     for some in ([7], [299, 0, 7]):
         assert np.array_equal(fitted.transform(rows.iloc[some]).features, whole.features[some])
@@ -129,6 +130,9 @@ def test_a_column_that_gives_the_label_away_is_named():
             "town": RNG.integers(900, size=2000).astype(str),
         }
     )
-    named = [warning.split("'")[1] for warning in leak_warnings(table, labels)]
-    assert named == ["recovered", "closed on", "status", "code"]
-    assert leak_warnings(pd.DataFrame({"x": -np.arange(100.0)}), (np.arange(100) < 5) * 1)
+    named = [
+        warning.split("'")[1] for warning in leak_warnings(table, labels, *fit_and_encode(table))
+    ]
+    assert named == ["closed on", "code", "recovered", "status"]
+    table = pd.DataFrame({"x": -np.arange(100) / 3})
+    assert leak_warnings(table, (np.arange(100) < 5) * 1, *fit_and_encode(table))

@@ -10,7 +10,7 @@ from sklearn import metrics
 
 import arb
 from arb.errors import ContractError
-from arb.features.encoder import Encoder
+from arb.features import encoder
 from arb.simulation.blame import blamed
 from arb.simulation.split import split
 
@@ -149,8 +149,8 @@ def test_a_wrong_batch_fails_the_run_by_name(bench, linear, loans, as_pool, ask,
 
 
 def test_a_table_is_built_and_encoded_once(bench, linear, loans, monkeypatch):
-    calls, encode = [], Encoder.fit
-    monkeypatch.setattr(Encoder, "fit", lambda rows: calls.append(1) or encode(rows))
+    calls, encode = [], encoder.encode
+    monkeypatch.setattr(encoder, "encode", lambda rows: calls.append(1) or encode(rows))
     table = arb.spec("pool", data=loans(), label="y")
     assert len(bench([linear, arb.spec(linear, top=True)], table, runs=3).runs) == 6
     assert len(calls) == 1

@@ -1,5 +1,6 @@
 import json
 import math
+import re
 
 import numpy as np
 import pandas as pd
@@ -110,3 +111,27 @@ def test_bad_input(cli, loans, flags, cause):
     loans(100).to_csv("loans.csv", index=False)
     done = cli(f"worth loans.csv {flags}")
     assert (done.status, done.out) == (2, "") and cause in done.err
+
+
+def test_copies_of_a_few_rows_show_no_leak(loans):
+    copies = loans(40).sample(3000, replace=True, random_state=0)
+    with pytest.warns(UserWarning):
+        found = arb.worth(copies, "y", runs=5, budget=16, jobs=1)
+    assert not any("give the label away" in text for text in found["warnings"])
+
+
+def test_a_table_of_two_different_rows_is_not_said_to_lack_signal():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=1000)
+    table = pd.DataFrame({"x": x > 0, "y": rng.logistic(size=1000) < 1.5 * x})
+    with pytest.warns(UserWarning):
+        found = arb.worth(table, "y", runs=5, budget=16, jobs=1)
+    text = " ".join(found["warnings"])
+    assert found["verdict"] == "unclear" and "cannot be judged" in text and "no signal" not in text
+
+
+def test_a_slow_replay_says_how_long_it_will_take(cli, loans, monkeypatch):
+    loans(100).to_csv("loans.csv", index=False)
+    monkeypatch.setattr("arb.harness.worth.monotonic", iter([0, 600]).__next__)
+    done = cli("worth loans.csv --label y --runs 50 --budget 10 --jobs 1")
+    assert 60 < int(re.search(r"the rest will take about (\d+) minutes", done.err)[1]) <= 240

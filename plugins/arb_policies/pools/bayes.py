@@ -5,21 +5,24 @@ of features times the relevance of its column, and both are learnt from the labe
 were tuned on development tables, none of which is in the suite `pools`.
 """
 
+from collections import Counter
+
 import numpy as np
 from scipy import linalg, special
 
 import arb
 from arb_policies.pools import laplace, propagation
-from arb_policies.pools.columns import Columns, along
+from arb_policies.pools.columns import WORDS, Columns, along
 
-_INTERCEPT, _LINES, _CURVES, _CONTRASTS, _KERNEL = range(5)  # the groups of features
+_INTERCEPT, _LINES, _CURVES, _CONTRASTS, _BLOCKS, _KERNEL = range(6)  # the groups of features
 # Before any label, what each adds to the variance of the log odds: the base rate is hardly known.
-_GROUP_VARIANCES = np.array([9, 1, 1, 0.5, 2])
+_GROUP_VARIANCES = np.array([9, 1, 1, 0.5, 2, 2])
 _GROUP_FIRMNESS, _COLUMN_FIRMNESS = 1, 2  # their priors count as this many well-determined weights
 _ADDITIVE_UPDATES, _KERNEL_UPDATES = 2, 1  # of the variances; more did no better
 
 _SPREAD_SAMPLE = 512  # rows; enough to tell how much each feature varies
 _MAX_NUMERIC = 150  # with more numeric columns, curves and contrasts would make a fit too slow
+_FEWEST_IN_A_BLOCK = 32  # columns
 _SMALL_EIGENVALUE = 0.5  # a direction of less variance is a difference of correlated columns
 _EIGENVALUE_RIDGE = 0.02  # a direction of much less than this is rounding, and is not blown up
 
@@ -42,7 +45,8 @@ class Additive:
 
     def __init__(self, columns: Columns) -> None:
         self.columns, width = columns, len(columns.is_numeric)
-        numeric = np.flatnonzero(columns.is_numeric)
+        in_block = _blocks(columns)
+        numeric = np.flatnonzero(columns.is_numeric & ~in_block)
         self.curved = numeric if len(numeric) <= _MAX_NUMERIC else numeric[:0]
         self.sample_levels = levels = columns.levels(columns.sample)
 
@@ -55,12 +59,15 @@ class Additive:
         self.contrasts[self.curved] = vectors * np.sqrt(values) / (values + _EIGENVALUE_RIDGE)
 
         curves = np.tile(self.curved, len(columns.slopes) - 1)
-        self.group = np.repeat(range(_KERNEL), [1, width, len(curves), len(values)])
+        self.group = np.repeat(range(_BLOCKS), [1, width, len(curves), len(values)])
+        self.group[1 + np.flatnonzero(in_block)] = _BLOCKS
         # Features that belong to no one column share a last, imaginary one.
         self.column = np.concatenate([[width], range(width), curves, np.full(len(values), width)])
         self.spread = columns.apply(self, columns.sample[:_SPREAD_SAMPLE]).var(axis=0)
         self.group_variances = _GROUP_VARIANCES.copy()
-        self.group_variances[_LINES:_KERNEL] /= max(levels.var(axis=0).sum(), 1)
+        variances = levels.var(axis=0)
+        self.group_variances[_LINES:_BLOCKS] /= max(variances[~in_block].sum(), 1)
+        self.group_variances[_BLOCKS] /= max(variances[in_block].sum(), 1)
 
     def __call__(self, ramps: arb.Array) -> arb.Array:
         levels = along(ramps, self.columns.slopes[0])
@@ -72,10 +79,23 @@ class Additive:
         """A weighted sum of these features, less its intercept, as slopes by segment and column."""
         loads = np.zeros((len(self.columns.slopes), len(self.contrasts)))
         loads[0] = (
-            weights[self.group == _LINES] + self.contrasts @ weights[self.group == _CONTRASTS]
+            weights[1 : 1 + len(self.contrasts)]
+            + self.contrasts @ weights[self.group == _CONTRASTS]
         )
         loads[1:, self.curved] = weights[self.group == _CURVES].reshape(len(loads) - 1, -1)
         return np.asarray((loads[:, None] * self.columns.slopes).sum(axis=0))
+
+
+def _blocks(columns: Columns) -> arb.Array:
+    """Which columns get only a line, and a variance apart, so that the others keep their curves.
+
+    They are the components of text and, while the table is too wide, its largest groups.
+    """
+    in_block = columns.groups == WORDS
+    for group, size in Counter(columns.groups[columns.is_numeric]).most_common():
+        if size >= _FEWEST_IN_A_BLOCK and (columns.is_numeric & ~in_block).sum() > _MAX_NUMERIC:
+            in_block |= columns.groups == group
+    return np.asarray(in_block)
 
 
 class Kernel:
@@ -133,6 +153,10 @@ def _far_apart(points: arb.Array) -> arb.Array:
     return np.asarray(points[chosen])
 
 
+def as_chances(log_odds: arb.Array) -> arb.Array:
+    return np.asarray(special.expit(log_odds.round(_DECIMALS)))
+
+
 class Posterior:
     """A fit in two stages: an additive model finds the columns that matter to the kernel."""
 
@@ -169,19 +193,20 @@ class Posterior:
             lambda ramps: np.hstack([self.additive(ramps), self.kernel(ramps)]), rows
         )
 
-    def log_odds(self, rows: arb.Array) -> arb.Array:
+    def log_odds(self, rows: arb.Array, weights: arb.Array | None = None) -> arb.Array:
         """The same as `features(rows) @ weights`, without building the features."""
-        slopes = self.additive.slopes(self.weights[self.group != _KERNEL]).ravel()
-        loads = self.kernel.whitening @ self.weights[self.group == _KERNEL]
+        weights = self.weights if weights is None else weights
+        slopes = self.additive.slopes(weights[self.group != _KERNEL]).ravel()
+        loads = self.kernel.whitening @ weights[self.group == _KERNEL]
 
         def of_chunk(ramps: arb.Array) -> arb.Array:
             additive = ramps.reshape(len(ramps), len(slopes)) @ slopes
             return np.asarray(additive + self.kernel.similarities(ramps) @ loads)
 
-        return np.asarray(self.weights[0] + self.additive.columns.apply(of_chunk, rows))
+        return np.asarray(weights[0] + self.additive.columns.apply(of_chunk, rows))
 
     def __call__(self, rows: arb.Array) -> arb.Array:
-        return np.asarray(special.expit(self.log_odds(rows).round(_DECIMALS)))
+        return as_chances(self.log_odds(rows))
 
     def _learn(self, start: arb.Array, updates: int) -> propagation.Fit:
         """Raise the evidence by MacKay's updates, each variance shrunk towards its starting value.

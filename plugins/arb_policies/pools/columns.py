@@ -8,6 +8,8 @@ from scipy import special
 
 import arb
 
+WORDS = "words"  # the group of features that sums up the rows' text
+
 _SAMPLE = 4096  # rows; enough for the quantiles and correlations of a pool of any size
 # A column's functions are straight between its extremes and its quantiles at these normal scores.
 _KNOTS = special.ndtr([-np.inf, -2.3, -1.4, -0.65, 0, 0.65, 1.4, 2.3, np.inf])
@@ -23,7 +25,7 @@ class Columns:
     """
 
     def __init__(self, task: arb.PoolTask, rng: np.random.Generator) -> None:
-        pool = task.features
+        pool, self.groups = task.features, np.array(task.feature_groups)
         self.sample = pool[rng.choice(len(pool), min(len(pool), _SAMPLE), replace=False)]
         # With the extremes, a value that is too rare for the sample still has a place.
         ordered = np.sort(np.vstack([self.sample, pool.min(axis=0), pool.max(axis=0)]), axis=0)

@@ -25,14 +25,12 @@ def mode(features: arb.Array, labels: arb.Array, prior: arb.Array, start: arb.Ar
         chances = special.expit(features @ weights)
         gradient = (labels - chances) @ features - weights
         rows = features * np.sqrt(chances * (1 - chances))[:, None]
-        factor = _cholesky_above_identity(rows @ rows.T if few_rows else rows.T @ rows)
-        if few_rows:
-            step = (
-                gradient
-                - linalg.cho_solve((factor, True), rows @ gradient, check_finite=False) @ rows
-            )
-        else:
-            step = linalg.cho_solve((factor, True), gradient, check_finite=False)
+        factor = cholesky_above_identity(rows @ rows.T if few_rows else rows.T @ rows)
+        step = (
+            gradient - solve(factor, rows @ gradient) @ rows
+            if few_rows
+            else solve(factor, gradient)
+        )
         before = loss(weights)
         is_last = gradient @ step < _TOLERANCE
         while loss(weights + step) > before:
@@ -46,14 +44,18 @@ def mode(features: arb.Array, labels: arb.Array, prior: arb.Array, start: arb.Ar
 def covariance_root(features: arb.Array, precisions: arb.Array) -> arb.Array:
     """R, where R'R is the covariance of standard weights once each row's log odds is measured."""
     rows = features * np.sqrt(precisions)[:, None]
-    return inverse_of_lower(_cholesky_above_identity(rows.T @ rows))
+    return inverse_of_lower(cholesky_above_identity(rows.T @ rows))
+
+
+def solve(factor: arb.Array, vector: arb.Array) -> arb.Array:
+    return np.asarray(linalg.cho_solve((factor, True), vector, check_finite=False))
 
 
 def inverse_of_lower(factor: arb.Array) -> arb.Array:
     return np.asarray(linalg.lapack.dtrtri(factor, lower=1)[0]) if factor.size else factor
 
 
-def _cholesky_above_identity(gram: arb.Array) -> arb.Array:
+def cholesky_above_identity(gram: arb.Array) -> arb.Array:
     """The lower Cholesky factor of the identity plus `gram`, which is overwritten."""
     gram[np.diag_indices_from(gram)] += 1
     return linalg.cholesky(gram.T, lower=True, overwrite_a=True, check_finite=False)

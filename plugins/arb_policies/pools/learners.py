@@ -13,8 +13,9 @@ from arb_policies.pools.columns import Columns
 # A model scores rows in [0, 1], with 1/2 where it is least sure.
 Model: TypeAlias = Callable[[arb.Array], arb.Array]
 
-DEFAULT = "bayes"
-_NAMES = DEFAULT, "logistic", "forest", "boosting"
+DEFAULT, SVM = "bayes", "svm"
+_NAMES = DEFAULT, "logistic", "forest", "boosting", SVM
+_SVM_C, _SVM_RATIO = 0.11, 9.8  # the positives together weigh so many times the negatives
 _FEW = 10  # labels of the rarer class; a classifier's own folds or neighbours may need more
 _ROWS_AT_ONCE = 2**14  # this bounds the memory of a prediction
 
@@ -39,33 +40,55 @@ Learner = Annotated[
 
 def fit_classifier(
     learner: Any, columns: Columns, rows: arb.Array, labels: arb.Array, seed: int
-) -> Model:
-    """Fit any learner but the default. Until it has seen both classes, all rows score 1/2."""
-    rarer = min(labels.sum(), len(labels) - labels.sum())
-    if not rarer:
-        return lambda at: np.full(len(at), 0.5)
-    model = seeded(_estimator(learner, columns), seed)
+) -> Model | None:
+    """Fit any learner but the default. None if it refuses labels that are still few."""
+    if learner == SVM:
+        svm = fit_svm(columns.levels(rows), labels, seed)
+        return lambda at: svm(columns.levels(at))
+    if not (rarer := min(labels.sum(), len(labels) - labels.sum())):
+        return _tied
+    classifier = seeded(_estimator(learner, columns), seed)
     try:
-        model.fit(rows, labels)
+        (model := _scoring(classifier.fit(rows, labels)))(rows[:1])  # some refuse only to predict
     except ValueError:
         if rarer >= _FEW:
             raise
-        # If too few rows were the cause, repeating them mends it. Any other error comes again.
-        model.fit(np.tile(rows, (_FEW, 1)), np.tile(labels, _FEW))
+        # If too few labels were the cause, copies fit. Any other error comes again.
+        fit_classifier(learner, columns, np.tile(rows, (_FEW, 1)), np.tile(labels, _FEW), seed)
+        return None
+    return model
 
-    def predict(at: arb.Array) -> arb.Array:
-        if hasattr(model, "predict_proba"):
-            return np.asarray(model.predict_proba(at)[:, 1])
-        margins = model.decision_function(at)
+
+def fit_svm(rows: Any, labels: arb.Array, seed: int) -> Callable[[Any], arb.Array]:
+    """A linear SVM with the settings of ASReview 3's default. The rows may be sparse."""
+    from sklearn.svm import LinearSVC
+
+    if not 0 < (positives := labels.sum()) < len(labels):
+        return _tied
+    weights = np.where(labels == 1, _SVM_RATIO / positives, 1 / (len(labels) - positives))
+    svm = LinearSVC(C=_SVM_C, random_state=seed)
+    return _scoring(svm.fit(rows, labels, sample_weight=weights / weights.mean()))
+
+
+def _tied(rows: Any) -> arb.Array:
+    """Until both classes have been seen, all rows score 1/2."""
+    return np.full(rows.shape[0], 0.5)
+
+
+def _scoring(classifier: Any) -> Callable[[Any], arb.Array]:
+    def predict(rows: Any) -> arb.Array:
+        if hasattr(classifier, "predict_proba"):
+            return np.asarray(classifier.predict_proba(rows)[:, 1])
         # Unlike the logistic function, this does not round large margins into ties.
-        return np.asarray(0.5 + np.arctan(margins) / np.pi)
+        return np.asarray(0.5 + np.arctan(classifier.decision_function(rows)) / np.pi)
 
-    return lambda at: np.concatenate(
-        [
-            np.empty(0),
-            *(predict(at[i : i + _ROWS_AT_ONCE]) for i in range(0, len(at), _ROWS_AT_ONCE)),
-        ]
-    )
+    def in_chunks(rows: Any) -> arb.Array:
+        starts = range(0, rows.shape[0], _ROWS_AT_ONCE)
+        return np.concatenate(
+            [np.empty(0), *(predict(rows[i : i + _ROWS_AT_ONCE]) for i in starts)]
+        )
+
+    return in_chunks
 
 
 def _estimator(learner: Any, columns: Columns) -> Any:

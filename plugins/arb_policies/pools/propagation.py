@@ -8,10 +8,12 @@ has none, and so seems to have taught nothing. Here the site is matched to the p
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
+from scipy import linalg, special
 
 import arb
 from arb_policies.pools import laplace
+
+WIDE = 1000  # features; with more, it is quicker to work with pairs of rows than of features
 
 _SWEEPS = 2  # over all the sites at once; from Laplace's sites, two go most of the way
 _DAMPING = 0.7  # the share of its step that a site takes, since they all move together
@@ -36,6 +38,10 @@ def fit(features: arb.Array, labels: arb.Array, prior: arb.Array, start: arb.Arr
     precisions = chances * (1 - chances)
     pulls = precisions * log_odds + labels - chances  # each site's precision times its mean
     scaled = features * np.sqrt(prior)  # the prior is then standard
+    basis = None
+    if len(prior) > max(WIDE, len(labels)):  # the labels touch only the span of their own rows
+        basis, triangle = linalg.qr(scaled.T, mode="economic")
+        scaled = triangle.T
 
     for _ in range(_SWEEPS):
         roots = scaled @ laplace.covariance_root(scaled, precisions).T
@@ -49,8 +55,10 @@ def fit(features: arb.Array, labels: arb.Array, prior: arb.Array, start: arb.Arr
         precisions += _DAMPING * (matched - precisions)
 
     root = laplace.covariance_root(scaled, precisions)
-    weights = root @ (pulls @ scaled) @ root * np.sqrt(prior)
-    return Fit(weights, 1 - (root**2).sum(axis=0), precisions)
+    whitened, touched = root @ (pulls @ scaled), 1
+    if basis is not None:
+        root, touched = root @ basis.T, (basis**2).sum(axis=1)
+    return Fit(whitened @ root * np.sqrt(prior), touched - (root**2).sum(axis=0), precisions)
 
 
 def _evidence_derivatives(

@@ -7,7 +7,7 @@ from annotated_types import Ge
 
 import arb
 from arb_policies.pools.learners import DEFAULT, Learner, Model
-from arb_policies.pools.policies import Learning
+from arb_policies.pools.learning import Learning
 
 Strategy = Literal["Badge", "CoreSet", "Falcun", "ProbabilisticAL", "QueryByCommittee", "TypiClust"]
 
@@ -40,6 +40,12 @@ class Skactiveml(Learning):
 
     def choose(self, count: int, candidates: arb.Array) -> arb.Array:
         most = max(self.max_candidates or len(candidates), 2 * count)
+        distinct = self.without_repeats(np.append(self.labelled, candidates), 0)
+        if len(new := distinct[~np.isin(distinct, self.labelled)]) <= count:
+            # There is nothing to choose, and TypiClust would look for more clusters than exist.
+            return np.append(
+                new, self.without_repeats(candidates[~np.isin(candidates, new)], count)
+            )[:count]
         candidates = self.without_repeats(candidates, count)[:most]
         features = self.task.features[np.append(candidates, self.labelled)]
         labels = np.append(np.full(len(candidates), np.nan), self.labels[self.labelled])

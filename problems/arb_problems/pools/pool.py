@@ -33,6 +33,7 @@ def pool(
     features: Annotated[Names, MinLen(1)] | None = None,
     ignore: Names = (),
     categories: Names = (),
+    words: Names = (),
     header: bool | None = None,
     missing: Names = (),
     sheet: int | str | None = None,
@@ -45,7 +46,7 @@ def pool(
 
     A policy may label each row once, and is judged on rows that are held out.
 
-    name: one of the tables of the suite pools.
+    name: one of the tables of the suites pools and text.
     path: CSV or the like, ARFF, a spreadsheet, Parquet, RIS or MEDLINE, perhaps in gzip or zip.
     data: in the library, a DataFrame in place of path.
     label: the column of labels: 0/1, -1/1, true/false or yes/no. Rows without one are set aside.
@@ -53,6 +54,7 @@ def pool(
     threshold: for a real-valued label, the least value that counts as positive.
     features, ignore: the columns to use, or to leave out. By default all are used.
     categories: columns whose numbers are only codes for categories.
+    words: columns of text, where that is not plain to see.
     header: false if the table has no row of names. Its columns then go by number from 1.
     missing: further values that stand for a gap, such as -9+999.
     sheet, member: which sheet of a spreadsheet, or which file of a zip.
@@ -83,6 +85,7 @@ def pool(
         features=features,
         ignore=ignore,
         categories=categories,
+        words=words,
         header=header,
         missing=missing,
         sheet=sheet,
@@ -95,7 +98,7 @@ def pool(
         frame = frame[[*frame.attrs["features"], frame.columns[-1]]]
     if frame.shape[1] == 1:
         raise unusable(path, "no column is left beside the label; a ranking needs a feature")
-    facts, frame.attrs = frame.attrs, {}
+    facts, frame.attrs = frame.attrs, {"words": frame.attrs["words"]}
     return TablePool(
         rows=frame.iloc[:, :-1].reset_index(drop=True),
         labels=frame.iloc[:, -1].to_numpy(),

@@ -1,0 +1,71 @@
+"""Which rows' labels would most lower the posterior variance of all the scores."""
+
+import numpy as np
+from scipy import linalg, special
+
+import arb
+from arb_policies.pools.bayes import Posterior
+
+SPARE = 400  # the best candidates are shortlisted: this many, and two more for each pick
+
+_LEAST_VARIANCE = 1e-12  # of a label, so that its inverse is finite
+
+
+class Design:
+    """Greedy I-optimal design: lower the weighted posterior variance of the targets' log odds.
+
+    With posterior covariance S, that variance is trace(A S), where A is the weighted sum of f f'
+    over the targets' features f. A label at features f, with the variance v = p (1 - p), takes
+    v (S f)(S f)' / (1 + v f'S f) off S, whether it turns out 0 or 1.
+    """
+
+    screened = 3000  # random candidates whose gain is computed in a round
+
+    def __init__(self, posterior: Posterior, targets: arb.Array) -> None:
+        self.posterior, self.covariance = posterior, posterior.covariance()
+        features = posterior.features(targets)
+        variances = np.einsum("rf,rf->r", features @ self.covariance, features)
+        # Swapping two rows costs the difference of their chances, which is about v times that of
+        # their log odds. A larger error also makes more swaps, so it costs v times its square.
+        weights = label_variances(features @ self.posterior.weights, variances)
+        # An error that all rows share reorders none of them.
+        features -= np.average(features, axis=0, weights=weights)
+        features *= np.sqrt(weights)[:, None]
+        self.A = features.T @ features
+
+    def pick(self, rows: arb.Array, count: int) -> arb.Array:
+        """The places of the best rows, each chosen as if those before it had been labelled."""
+        features = self.posterior.features(rows)
+        shifts = features @ self.covariance
+        variances = np.einsum("rf,rf->r", shifts, features)  # f'S f
+        fSASf = np.einsum("rf,rf->r", shifts @ self.A, shifts)
+        noises = 1 / label_variances(features @ self.posterior.weights, variances)
+
+        shortlist = np.argsort(-fSASf / (noises + variances), kind="stable")[: SPARE + 2 * count]
+        features, fSASf, noises, variances = (
+            x[shortlist] for x in (features, fSASf, noises, variances)
+        )
+        picks = []
+        for _ in range(count):
+            picks.append(best := (fSASf / (noises + variances)).argmax())
+            shift = self.covariance @ features[best] / np.sqrt(noises[best] + variances[best])
+            A_shift = self.A @ shift
+            moves = features @ shift
+            fSASf += moves * (
+                moves * (shift @ A_shift) - 2 * (features @ (self.covariance @ A_shift))
+            )
+            fSASf[best] = -np.inf
+            variances -= moves**2
+            self.covariance = linalg.blas.dger(
+                -1, shift, shift, a=self.covariance.T, overwrite_a=True
+            ).T
+        return shortlist[picks]
+
+
+def label_variances(log_odds: arb.Array, variances: arb.Array) -> arb.Array:
+    """v at the posterior mean chance, by MacKay's approximation.
+
+    So a row that the model knows little about may be positive, however low its score.
+    """
+    log_odds = log_odds / np.sqrt(1 + np.pi / 8 * variances)
+    return np.asarray(special.expit(log_odds) * special.expit(-log_odds)).clip(_LEAST_VARIANCE)
