@@ -65,7 +65,11 @@ def test_two_rounds_and_back_as_ris_without_the_source(campaign):
 
 @pytest.mark.parametrize(
     ("options", "features"),
-    [({}, ["title", "abstract"]), ({"features": ["Year", "title"]}, ["year", "title"])],
+    [
+        ({}, ["title", "abstract"]),
+        ({"features": ["Year", "title"]}, ["year", "title"]),
+        ({"words": "title"}, ["title"]),
+    ],
 )
 def test_it_learns_from_title_and_abstract_unless_told(campaign, options, features):
     arb.Campaign.start("found.ris", "included", campaign="other", **options)
@@ -119,7 +123,7 @@ def test_medline_comes_back_as_ris_with_every_value():
     text = "".join(
         f"PMID- {100 + i}\nOWN - NLM\nIS  - 1234-5678 (Print)\nIS  - 8765-4321 (Linking)\nVI  - 3\n"
         f"IP  - 2\nDP  - {2000 + i} Feb\nTI  - How {TOPICS[i % 3]}\nPG  - 10-9\n"
-        "AB  - It\n      does.\nFAU - Ash, Ann\nAU  - Ash A\nJT  - Roofs\nMH  - Moss\n"
+        f"AB  - It\n      does in {i // 3}.\nFAU - Ash, Ann\nAU  - Ash A\nJT  - Roofs\nMH  - Moss\n"
         "OT  - roof\nAID - 10.1000/x [doi]\n\n"
         for i in range(9)
     )
@@ -130,7 +134,7 @@ def test_medline_comes_back_as_ris_with_every_value():
         "type_of_reference": "JOUR",
         "accession_number": "100",
         "title": "How steel bridges carry trains",
-        "abstract": "It does.",
+        "abstract": "It does in 0.",
         "authors": ["Ash, Ann"],
         "year": "2000",
         "date": "2000 Feb",

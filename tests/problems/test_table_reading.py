@@ -171,7 +171,7 @@ def test_other_classes_are_negative_aloud():
         (HEAD + "2024-05-01;1\n", "not a number"),
         (HEAD + "1.5;1\n2,5;0\n", "mixes decimal marks: '1.5' at row 32 and '2,5' at row 33"),
         (HEAD + "1;234;1\n", "row 32 has 3 cells"),
-        (HEAD + "5;2\n", "'2' is at row 32"),
+        (HEAD + "5;2\n", "'2' at row 32"),
         (HEAD.replace(";1", ";0"), "has one class"),
         ("incomé,default\n" + "7,0\n7,1\n" * 15, "the same in every row"),
         (HEAD + '"1;0\n', "stray quote"),
