@@ -18,7 +18,8 @@ OWN_NOTES = {0: "<p>ASReview_irrelevant</p>", 1: "Ann agrees: ASReview_relevant"
 def record(i):
     note = f"N1  - {OWN_NOTES[i]}\n" if i in OWN_NOTES else ""
     return (
-        f"TY  - JOUR\nAN  - {i}\nT1  - How {TOPICS[i % 3]}\nA1  - Émery, B.\nA1  - Ash, A.\n"
+        f"TY  - JOUR\nAN  - {i}\nT1  - How {TOPICS[i % 3]}, part {i % 4}\n"
+        "A1  - Émery, B.\nA1  - Ash, A.\n"
         f"N2  - We show that {TOPICS[i % 3]}\n   in town {i % 7}.\nY1  - {2000 + i % 20}//\n"
         f"AD  - Leeds\nAD  - York\nZZ  - odd\nN1  - Cited By: {i}\n{note}ER  - \n\n"
     )
