@@ -81,10 +81,15 @@ def _packed(column: pd.Series) -> bytes:
 
 
 def _unpacked(content: bytes, rows: Array | None = None) -> pd.Series:
-    array = pyarrow.parquet.ParquetFile(pa.BufferReader(content)).read(use_threads=False)[0]
+    # For a few rows, it is quicker not to spell out every other row's text.
+    encoded = None if rows is None else ["column"]
+    file = pyarrow.parquet.ParquetFile(pa.BufferReader(content), read_dictionary=encoded)
+    array = file.read(use_threads=False)[0]
     kinds = dict.fromkeys([pa.string(), pa.large_string()], pd.StringDtype("pyarrow"))
     if array.null_count:  # or whole numbers would become floats, and long ones lose digits
         kinds |= {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
-    array = array if rows is None else array.take(rows)
+    if rows is not None:
+        array = array.take(rows)
+        array = array.cast(array.type.value_type) if pa.types.is_dictionary(array.type) else array
     column: pd.Series = array.to_pandas(types_mapper=kinds.get)
     return column

@@ -73,16 +73,16 @@ class TextEncoder:
             return None, None
         from sklearn.feature_extraction.text import TfidfVectorizer  # slow to import
 
+        codes, documents = _documents(columns)
         vectoriser = TfidfVectorizer(
             preprocessor=prepared,
             token_pattern=_WORD,
             ngram_range=(1, 2),
             sublinear_tf=True,
-            min_df=2,
+            min_df=2 if len(documents) > MOST_LEVELS else 1,  # so few texts are as categories
             max_df=0.95,
             max_features=_MOST_TERMS,
         )
-        codes, documents = _documents(columns)
         try:
             found = sparse.csr_array(vectoriser.fit_transform(documents))
         except ValueError:

@@ -48,6 +48,9 @@ class Values:
             ) from None
         if isinstance(distinct.dtype, pd.StringDtype):
             written, exact = pd.Series(distinct, dtype=TEXT), np.full(len(distinct), np.nan)
+        elif distinct.dtype.kind in "iu":  # as ids often are, so the quick way counts
+            written = pd.Series(pa.array(distinct).cast(pa.large_string()), dtype=TEXT)
+            exact = np.asarray(distinct, float)
         else:
             cells = distinct.tolist()
             written = pd.Series(list(map(spelled, cells)), dtype=TEXT)

@@ -146,3 +146,17 @@ def test_both_writers_of_csv_escape_alike():
     for name in ("ranked.csv", "frame.csv"):
         written = pd.read_csv(name).sort_values("x")["cell"]
         assert written.str.startswith("'").tolist() == [False] * 3 + [True] * 4
+
+
+@pytest.mark.parametrize(
+    ("flags", "amount", "day"),
+    [
+        ("--decimal point --dates day-first", 1.25, "2024-02-01"),
+        ("--decimal comma --dates month-first", 1250, "2024-01-02"),
+    ],
+)
+def test_the_flags_take_the_values_that_their_help_lists(cli, flags, amount, day):
+    Path("t.csv").write_text("amount;day\n1.250;01/02/2024\n2.500;03/04/2024\n7;05/06/2024\n")
+    assert cli(f"campaign start t.csv --label y {flags}").status == 0
+    first = arb.Campaign().rank().sort_values("id").iloc[0]
+    assert (first["amount"], first["day"]) == (amount, pd.Timestamp(day))

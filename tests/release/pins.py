@@ -7,6 +7,7 @@ After changing a number on purpose, or adding to the surface, run
 import contextlib
 import inspect
 import json
+import re
 import tempfile
 import warnings
 from pathlib import Path
@@ -213,7 +214,8 @@ def _flags(command=None, path="arb"):
     for parameter in command.params:
         for flag in [*parameter.opts, *parameter.secondary_opts]:
             yield f"{path} {flag}"
-            for choice in _choices(parameter.type_descriptor.annotation):
+            listed = re.findall(r"[a-z-]+(?=\|)|(?<=\|)[a-z-]+", parameter.metavar or "")
+            for choice in {*_choices(parameter.type_descriptor.annotation), *listed}:
                 yield f"{path} {flag} {choice}"
     for name, inner in getattr(command, "commands", {}).items():
         yield from _flags(inner, f"{path} {name}")

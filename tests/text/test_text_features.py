@@ -126,3 +126,9 @@ def test_a_word_that_gives_the_label_away_is_named(tickets):
 def test_a_task_refuses_words_that_are_not_sparse_rows(words):
     with pytest.raises(arb.InputError, match="sparse array of 3 rows"):
         arb.PoolTask(features=np.ones((3, 1)), words=words)
+
+
+def test_a_few_texts_that_repeat_are_still_words():
+    rows = pd.DataFrame({"title": ["Green roofs", "Old pipes", "Dry rot"] * 20})
+    rows.attrs["words"] = {"title": True}
+    assert len(set(encode(rows)[1].duplicate_groups)) == 3

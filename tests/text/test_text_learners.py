@@ -84,7 +84,9 @@ def test_each_pick_lowers_the_variance_most(tickets):
 
     left = list(range(30, 120))
     for pick in DualDesign(describe, np.arange(30), np.arange(120)).pick(np.array(left), 8):
-        assert 30 + pick == min(left, key=lambda row: spread(after(row)))
+        assert 30 + pick == max(
+            left, key=lambda row: weights[row] * (spread(covariance) - spread(after(row)))
+        )
         covariance = after(30 + pick)
         left.remove(30 + pick)
 

@@ -54,12 +54,14 @@ class DualDesign:
 def _greedy(covariance: arb.Array, effects: arb.Array, noises: arb.Array, count: int) -> list[int]:
     """A label at x gains effects[x, x] / (its noise + covariance[x, x]).
 
-    It takes u u' off the covariance, and u q' + q u' off the effects. Only u and q are kept.
+    The pick goes by that gain times the label's variance, since most words are learnt only from a
+    label that surprises. It takes u u' off the covariance, and u q' + q u' off the effects. Only u
+    and q are kept.
     """
     variances, gains = covariance.diagonal().copy(), effects.diagonal().copy()
     (u, q), picks = np.zeros((2, count, len(noises))), []
     for turn in range(count):
-        picks.append(best := int((gains / (noises + variances)).argmax()))
+        picks.append(best := int((gains / (noises + variances) / noises).argmax()))
         deviation = np.sqrt(noises[best] + variances[best])
         column = (effects[best] - u[:turn, best] @ q[:turn] - q[:turn, best] @ u[:turn]) / deviation
         u[turn] = (covariance[best] - u[:turn, best] @ u[:turn]) / deviation

@@ -16,7 +16,7 @@ from arb_policies.pools.columns import WORDS
 from arb_policies.pools.dual import Rows
 
 _INTERCEPT = 3  # its prior deviation, as in `bayes`
-_VARIANCES = np.array([1.0, 2, 8])  # before any label; that of the other columns multiplies theirs
+_VARIANCES = np.array([1.0, 1, 8])  # before any label; that of the other columns multiplies theirs
 _STEP, _MOST_STEPS = 4, 4  # a variance is tried so many times larger or smaller, again and again
 _STEP_COST = 0.5  # in log evidence, so that a few labels do not silence a part
 
