@@ -61,6 +61,9 @@ class PoolTask:
 
     If the rows have text, `words` is a sparse array with a row for each, and a column for each
     word or pair of words. The features of the group "words" are then a summary of it.
+
+    In screening, `recall` is the share of the positives to be found. A policy with a stopping rule
+    promises that much, with probability 1 - `delta`.
     """
 
     features: Array
@@ -69,8 +72,14 @@ class PoolTask:
     budget: int | None = None
     feature_groups: tuple[str, ...] = ()
     words: "csr_array | None" = None
+    recall: float | None = None
+    delta: float = 0.05
 
     def __post_init__(self) -> None:
+        if not (self.recall is None or (isinstance(self.recall, Real) and 0 < self.recall <= 1)):
+            raise InputError(f"recall must be above 0 and at most 1, not {self.recall!r}")
+        if not (isinstance(self.delta, Real) and 0 < self.delta < 1):
+            raise InputError(f"delta must be between 0 and 1, not {self.delta!r}")
         try:
             features = np.asarray(self.features, dtype=float).view()
         except (TypeError, ValueError):
@@ -150,7 +159,8 @@ class Outcome:
 
     `queries` holds every answered query so far, for a metric with `needs_queries`. On a pool,
     `task` is a `PoolTask`, `points` are the held-out rows' features, `eta` their 0/1 labels, and
-    each query an array of row indices.
+    each query an array of row indices. In screening, the points are all the pool's rows, and the
+    ranking is the order in which they were read, with the unread ones tied at its end.
     """
 
     task: Task

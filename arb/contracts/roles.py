@@ -93,8 +93,12 @@ class PoolPolicy(ABC):
     Its scores depend only on its seed and on the set of labels that it has been told. So it is
     restored by building it again and telling it everything. If its `score` has a further argument
     `words`, that gets the rows' sparse words, where the task has any.
+
+    In screening the harness stops the run, unless the class sets `stops`. Such a policy gets no
+    random draws among its rows, and stops by returning None from `ask`.
     """
 
+    stops: bool = False
     needs_budget: bool = False
 
     @classmethod
