@@ -13,17 +13,20 @@ from annotated_types import Interval
 from arb import files
 from arb.campaign import batches, frames, progress, starting
 from arb.campaign.answers import changes_in, withdrawal
+from arb.campaign.entries import Batch
 from arb.campaign.file import opened
 from arb.campaign.ids import notes_on_fragile
+from arb.campaign.labellers import author_of, known_as
 from arb.campaign.ledger import Ledger
 from arb.campaign.overwriting import check_replaceable
 from arb.campaign.policy import CampaignPolicy, find_policy
 from arb.campaign.references import is_ris, write_ris
-from arb.campaign.returned import name_of, read_returned
+from arb.campaign.returned import name_of, read_returned, reason_name
+from arb.campaign.review import in_doubt
 from arb.campaign.spelling import choices
 from arb.campaign.table import StoredTable
 from arb.contracts.kinds import DEFAULT_POOL_POLICY
-from arb.errors import as_path
+from arb.errors import InputError, as_path
 from arb.reading.names import spelled
 from arb.reading.options import Classes, FileOptions, TableOptions, check_options
 from arb.reading.sources import Source, naming
@@ -36,6 +39,8 @@ from arb.render.campaign import as_file, check_fits
 DEFAULT_FILE = "arb-campaign.sqlite"
 
 _COUNT = Parameter("count", Annotated[int, Interval(ge=1, le=10**9)])
+_DOUBTS = Parameter("count", Annotated[int, Interval(ge=0, le=10**5)])
+_OVERLAP = Parameter("overlap", Annotated[float, Interval(ge=0, le=1)])
 _HOLDOUT = Parameter("holdout", Annotated[float, Interval(ge=0, lt=1)])
 _THRESHOLD = Parameter("threshold", float | None)
 
@@ -108,18 +113,30 @@ class Campaign:
         _warn(notes)
         return cls(campaign, policy=policy, plugins=plugins)
 
-    def next(self, count: int | str = 200, output: PathLike | None = None) -> pd.DataFrame:
+    def next(
+        self,
+        count: int | str = 200,
+        output: PathLike | None = None,
+        *,
+        labeller: str | None = None,
+        overlap: float | str = 0,
+    ) -> pd.DataFrame:
         """The rows to label, pending ones first: their id, their columns and an empty label.
 
         They are pending until their labels are added. `output` is a .csv or .xlsx file to write.
+
+        labeller: whose rows they are. Nobody else gets them, until they are released.
+        overlap: the share of the batch that is drawn from rows which others have labelled.
         """
-        count = int(_COUNT.convert(count))
+        count, share = int(_COUNT.convert(count)), _overlap(overlap, labeller)
         # The file appears once the batch is in the log, and one that cannot be written is not.
         with contextlib.ExitStack() as afterwards, opened(self.path, write=True) as file:
-            start, size = file.ledger.start, min(count, int(file.ledger.is_unanswered.sum()))
-            header = [*start.columns, start.label]
+            start, left = file.ledger.start, int(file.ledger.is_unanswered.sum())
+            header, size = [*start.columns, start.label], min(count, start.size if share else left)
             path = self._output(output, file.ledger, header, size, may_hold_labels=False)
-            rows, notes = batches.hand_out(file, count, self._policy_of)
+            name = known_as(labeller, file.ledger)
+            blank = Batch(rows=[], labeller=name, output=path.name if path else "")
+            rows, notes = batches.hand_out(file, count, self._policy_of, blank, share)
             excerpt = frames.batch(file.table, rows)
             batch = excerpt.for_a_program()
             if path and len(rows):
@@ -131,10 +148,16 @@ class Campaign:
         _warn(notes)
         return batch
 
+    def release(self, labeller: str | None = None) -> int:
+        """Take back a labeller's pending rows for whoever asks next, and give their number."""
+        with opened(self.path, write=True) as file:
+            return batches.release(file, known_as(labeller, file.ledger))
+
     def add(
         self,
         source: Source,
         *,
+        labeller: str | None = None,
         negative: Classes = None,
         withdraw: Classes = None,
         revert: bool = False,
@@ -142,9 +165,11 @@ class Campaign:
     ) -> dict[str, Any]:
         """Take the labels of a file or a DataFrame, by id: all of them or, on any fault, none.
 
-        It gives the numbers of rows newly `labelled` and `skipped`, `unchanged` and still
-        `pending`, and the `corrections`, each with its `id`, `before` and `after`.
+        It gives the numbers of rows newly `labelled` and `skipped`, `unchanged`, still `pending`
+        and now `disputed`; the `labeller`; and the `corrections`, each with its `id`, `before`
+        and `after`.
 
+        labeller: whose answers they are, if not theirs whom the batch was handed to.
         negative: further words that count as negative, from here on.
         withdraw: words that were made negative by mistake. They and their labels are taken back.
         revert: let the source undo corrections, which an old copy of a batch must not.
@@ -153,10 +178,11 @@ class Campaign:
         with opened(self.path, write=True) as file:
             with naming(source):
                 taken_back, remarks = withdrawal(withdraw, file.ledger, name_of(source))
-                if taken_back:
-                    file.append(taken_back)
+                for entry in taken_back:
+                    file.append(entry)
                 returned = read_returned(source, options, negative, file.ledger, file.table)
-                changes = changes_in(returned, file.ledger, revert)
+                author = author_of(returned, labeller, file.ledger)
+                changes = changes_in(returned, author, file.ledger, revert)
             if changes.entry:
                 file.append(changes.entry)
         # The labels are safe by now, whatever the policy may do.
@@ -168,13 +194,32 @@ class Campaign:
             "unchanged": changes.unchanged,
             "pending": file.ledger.counts()["pending"],
             "corrections": [correction._asdict() for correction in changes.corrections],
+            "disputed": int(file.ledger.is_disputed.sum()),
+            "labeller": author.labeller or None,
         }
+
+    def review(self, output: PathLike | None = None, *, count: int | str = 30) -> pd.DataFrame:
+        """The disputed rows, and then up to `count` whose labels the model doubts most.
+
+        It is a batch with a column `review_reason`. Its answers, once added, overrule all votes.
+        """
+        with opened(self.path) as file:
+            ledger, start = file.ledger, file.ledger.start
+            header = [*start.columns, reason_name(start), start.label]
+            path = self._output(output, ledger, header, 0, may_hold_labels=False)
+            reasons = in_doubt(ledger, file.table, self._policy_of, int(_DOUBTS.convert(count)))
+            excerpt = frames.review(file.table, reasons)
+            if path and reasons:
+                content = as_file(path, excerpt.for_a_file(), excerpt.numeric(), choices(ledger))
+                files.write(path, content)
+            return excerpt.for_a_program()
 
     def status(self) -> dict[str, Any]:
         """How many rows are `labelled`, `pending`, `skipped` and `unseen`; `auc`, `low`, `high`.
 
         The AUC is the ranking's on the rows without a label, with its 95% interval. All three are
         None until the reserve shows enough of both classes. `warnings` lists what may mislead.
+        `found` counts the positives. A team also has `disputed`, `agreement` and `labellers`.
         """
         found = progress.progress(self.path, self._policy_of, whole_history=False)
         _warn(found.status["warnings"])
@@ -236,6 +281,12 @@ class Campaign:
         )
         check_fits(path, rows, len(header))
         return path
+
+
+def _overlap(given: float | str, labeller: str | None) -> float:
+    if (share := float(_OVERLAP.convert(given))) and labeller is None:
+        raise InputError("an overlap is with other labellers, so name this one with --labeller")
+    return share
 
 
 def _files(plugins: Plugins) -> list[str]:

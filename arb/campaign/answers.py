@@ -7,13 +7,15 @@ import numpy as np
 import pandas as pd
 
 from arb.campaign.entries import Answers
-from arb.campaign.ledger import Answer, Ledger
+from arb.campaign.labellers import Author
+from arb.campaign.ledger import Ledger
 from arb.campaign.returned import Returned
+from arb.campaign.votes import Answer
 from arb.digests import digest
 from arb.errors import InputError
 from arb.maths.arrays import Array
 from arb.reading.options import Classes
-from arb.reading.vocabulary import NEGATIVE, NO, SKIPPED, UNANSWERED, YES, class_name, named_classes
+from arb.reading.vocabulary import NEGATIVE, NO, POSITIVE, SKIPPED, YES, class_name, named_classes
 from arb.words import counted, quoted
 
 
@@ -35,37 +37,49 @@ class Changes:
     notes: list[str]
 
 
-def changes_in(returned: Returned, ledger: Ledger, revert: bool) -> Changes:
-    """Any fault refuses the whole file."""
+def changes_in(returned: Returned, author: Author, ledger: Ledger, revert: bool) -> Changes:
+    """Any fault refuses the whole file.
+
+    A vote changes only its labeller's own answer. A settlement changes the row's label.
+    """
     given, notes, by_value = returned.given, returned.notes, ledger.start.threshold is not None
     whole = digest(sorted(zip(given["row"].tolist(), given["answer"].tolist(), strict=True)))
-    held = (ledger.written if by_value else ledger.labels)[given["row"]]
-    is_change = (given["answer"] != held).to_numpy()
+    settles, past = author.role != "votes", ledger.every_answer()
+    labels, written = (
+        (ledger.labels, ledger.written) if settles else ledger.answers_of(author.labeller)
+    )
+    if author.role == "votes":
+        past = [one for one in past if one.entry.labeller == author.labeller]
+    elif author.role == "reviews":
+        past = [one for one in past if one.entry.settles]
+    is_change = (given["answer"] != (written if by_value else labels)[given["row"]]).to_numpy()
+    changed = given[is_change]
 
-    if not revert and len(undone := _undone(given[is_change], ledger, by_value)):
-        if any(earlier.digest == whole for earlier in ledger.answers):
+    # These would bring back an answer that has since been replaced.
+    undone = changed[(written[changed["row"]] != "") & _are_among(changed, past, by_value)]
+    if len(undone) and not revert:
+        if any(earlier.entry.digest == whole for earlier in past):
             notes.append(
-                f"these labels were added before, so nothing changed; {_undoing(undone, ledger)}, "
+                f"these labels were added before, so nothing changed; {_undoing(undone, written)}, "
                 "which stands unless you give --revert"
             )
             return Changes(None, 0, 0, len(given), [], notes)
         # A file of nothing but changes is meant as such. Any other may be an old copy.
         if not is_change.all():
             raise InputError(
-                f"{_undoing(undone, ledger)}, as an old copy would; mend that cell, "
+                f"{_undoing(undone, written)}, as an old copy would; mend that cell, "
                 "or give --revert if the file is right"
             )
 
-    changed = given[is_change]
-    is_new = ~ledger.is_labelled[changed["row"]]
-    if unasked := int(ledger.is_unseen[changed["row"]].sum()):
+    is_new = ~np.isin(labels[changed["row"]], (NEGATIVE, POSITIVE))
+    if (unasked := int(ledger.is_unseen[changed["row"]].sum())) and not ledger.start.recall:
         notes.append(
             f"{unasked:,} of these rows had not been asked for; "
             "such rows teach the ranking, and are no evidence for its AUC"
         )
-    # An answer that agrees is a second opinion, unless a file of this name gave it before.
-    said = [one for one in ledger.every_answer() if one.entry.source == returned.source]
-    kept = given[is_change | ~_are_among(given, said, by_value)]
+    # An answer that agrees is kept too, unless a file of this name gave it before.
+    said = [one for one in past if one.entry.source == returned.source]
+    kept = given[is_change | (~_are_among(given, said, by_value) & (author.role != "corrects"))]
     entry = Answers(
         source=returned.source,
         digest=whole,
@@ -74,6 +88,8 @@ def changes_in(returned: Returned, ledger: Ledger, revert: bool) -> Changes:
         labels=kept["label"].tolist(),
         written=kept["written"].tolist(),
         negatives=returned.negatives,
+        labeller=author.labeller,
+        settles=settles,
     )
     return Changes(
         entry if entry.rows or entry.negatives else None,
@@ -81,17 +97,17 @@ def changes_in(returned: Returned, ledger: Ledger, revert: bool) -> Changes:
         skipped=int((is_new & (changed["label"] == SKIPPED)).sum()),
         unchanged=int((~is_change).sum()),
         corrections=[
-            Correction(id, ledger.written[row], written)
-            for row, id, written in changed.loc[~is_new, ["row", "id", "written"]].to_numpy()
+            Correction(id, written[row], after)
+            for row, id, after in changed.loc[~is_new, ["row", "id", "written"]].to_numpy()
         ],
         notes=notes,
     )
 
 
-def withdrawal(words: Classes, ledger: Ledger, source: str) -> tuple[Answers | None, list[str]]:
-    """The entry that takes back some words for negative, and a note on it.
+def withdrawal(words: Classes, ledger: Ledger, source: str) -> tuple[list[Answers], list[str]]:
+    """The entries that take back some words for negative, and a note on them.
 
-    A row whose label is such a word gets its last other answer back, or has none.
+    A labeller whose answer is such a word gets their last other answer back, or has none.
     """
     known = ledger.vocabulary()
     own = known.negatives - (YES | NO if known.is_yes_no else frozenset())
@@ -100,32 +116,29 @@ def withdrawal(words: Classes, ledger: Ledger, source: str) -> tuple[Answers | N
         has = f"only {quoted(sorted(own))}" if own else "nor any other"
         raise InputError(f"{strange[0]!r} was never made a word for negative, {has}")
     if not (named := named & own):
-        return None, []
-    wrong = set(map(class_name, named | known.withdrawn))
-    is_given = np.zeros(ledger.start.size, bool)
-    ids, earlier = {}, {}
-    for one in ledger.every_answer():
-        is_given[one.row] = one.label == NEGATIVE and class_name(one.written) in wrong
-        ids[one.row] = one.id
-        if one.written and not is_given[one.row]:
-            earlier[one.row] = one
-    rows = np.flatnonzero(is_given).tolist()
-    entry = Answers(
-        source=source,
-        digest="",
-        rows=rows,
-        ids=[ids[row] for row in rows],
-        labels=[earlier[row].label if row in earlier else SKIPPED for row in rows],
-        written=[earlier[row].written if row in earlier else "" for row in rows],
-        negatives=sorted(named),
-    )
-    return entry, [f"took back {quoted(sorted(named))}, and {counted(len(rows), 'label')} so given"]
-
-
-def _undone(changed: pd.DataFrame, ledger: Ledger, by_value: bool) -> pd.DataFrame:
-    """The changes that would bring back an answer which has since been replaced."""
-    is_replaced: Array = ledger.labels[changed["row"]] != UNANSWERED
-    return changed.loc[is_replaced & _are_among(changed, ledger.every_answer(), by_value)]
+        return [], []
+    wrong, entries = set(map(class_name, named | known.withdrawn)), []
+    for labeller in ["", *ledger.labellers]:
+        given, earlier = dict[int, str](), dict[int, Answer]()
+        for one in (one for one in ledger.every_answer() if one.entry.labeller == labeller):
+            given[one.row] = one.id
+            if not (one.label == NEGATIVE and class_name(one.written) in wrong):
+                del given[one.row]
+                earlier |= {one.row: one} if one.written else {}
+        if (rows := sorted(given)) or not labeller:
+            entry = Answers(
+                source=source,
+                digest="",
+                rows=rows,
+                ids=[given[row] for row in rows],
+                labels=[earlier[row].label if row in earlier else SKIPPED for row in rows],
+                written=[earlier[row].written if row in earlier else "" for row in rows],
+                negatives=[] if labeller else sorted(named),
+                labeller=labeller,
+            )
+            entries.append(entry)
+    count = sum(len(entry.rows) for entry in entries)
+    return entries, [f"took back {quoted(sorted(named))}, and {counted(count, 'label')} so given"]
 
 
 def _are_among(given: pd.DataFrame, answers: list[Answer], by_value: bool) -> Array:
@@ -134,10 +147,10 @@ def _are_among(given: pd.DataFrame, answers: list[Answer], by_value: bool) -> Ar
     return np.array([pair in past for pair in pairs], bool)
 
 
-def _undoing(undone: pd.DataFrame, ledger: Ledger) -> str:
+def _undoing(undone: pd.DataFrame, held: Array) -> str:
     row, id, written = undone[["row", "id", "written"]].iloc[0]
     more = f" (and {len(undone) - 1:,} more)" if len(undone) > 1 else ""
     return (
         f"row {undone.index[0]}{more} gives the id {id!r} its old label {written!r}, "
-        f"against the later correction to {ledger.written[row]!r}"
+        f"against the later correction to {held[row]!r}"
     )

@@ -99,6 +99,11 @@ def cautions(ledger: Ledger) -> list[str]:
             "asked for, and if hard rows are the ones skipped, it reads too high; "
             "its interval allows for any labels that they may have"
         )
+    if disputed := int((asked & ledger.is_disputed).sum()):
+        notes.append(
+            f"the AUC's interval allows for any labels of {counted(disputed, 'disputed row')} "
+            "in the reserve, so it narrows when they are settled"
+        )
     if not has_evidence(ledger):
         negatives, positives = ledger.evidence_by_class()
         return [
@@ -124,8 +129,8 @@ def _left_blank(ledger: Ledger) -> int:
     """How many reserved rows are pending, although others of their first batch have come back."""
     is_earlier, count = np.zeros(ledger.start.size, bool), 0
     for batch in ledger.batches:
-        rows = np.array(batch.rows)[~is_earlier[batch.rows]]
+        rows = np.setdiff1d(np.array(batch.rows)[~is_earlier[batch.rows]], batch.overlap)
         is_earlier[rows] = True
-        if not ledger.is_pending[rows].all():
+        if not (ledger.is_pending[rows].all() or batch.in_terminal):
             count += int((ledger.is_pending & ledger.is_reserved)[rows].sum())
     return count

@@ -1,24 +1,76 @@
 """Which rows go out next."""
 
+from collections.abc import Callable, Collection
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
-from arb.campaign.entries import Batch
+from arb.campaign.entries import Batch, Release
 from arb.campaign.file import CampaignFile
 from arb.campaign.ledger import Ledger
 from arb.campaign.policy import CampaignPolicy, PolicyOf
+from arb.errors import InputError, unknown
 from arb.maths.arrays import Array
+from arb.reading.vocabulary import UNANSWERED
 from arb.simulation.seeds import stream
 from arb.words import counted
 
 
-def hand_out(file: CampaignFile, count: int, policy_of: PolicyOf) -> tuple[Array, list[str]]:
-    """The pending rows and then new ones, which are put in the log; and notes on the batch."""
-    rows = waiting = file.ledger.pending()[:count]
-    if more := min(count - len(waiting), int(file.ledger.is_unseen.sum())):
-        rows = np.append(waiting, new_rows(file.ledger, policy_of(file.table), more))
-        file.append(Batch(rows=rows.tolist()))
-    return rows, _notes_on(count, len(waiting), more)
+def hand_out(
+    file: CampaignFile, count: int, policy_of: PolicyOf, blank: Batch, overlap: float
+) -> tuple[Array, list[str]]:
+    """The labeller's pending rows and then more, which are put in the log; and notes on the batch.
+
+    `blank` is the batch without its rows.
+    """
+    ledger = file.ledger
+    batch = filled(blank, ledger, count, overlap, lambda: policy_of(file.table))
+    waiting = min(len(ledger.pending(blank.labeller)), count)
+    if len(batch.rows) > waiting:
+        file.append(batch)
+    notes = _notes_on(count, waiting, len(batch.rows) - waiting, file.ledger)
+    if len(batch.rows) == count and len(batch.overlap) < int(overlap * (count - waiting)):
+        notes.append(
+            f"only {counted(len(batch.overlap), 'row')} could overlap, "
+            "since others have labelled no more yet"
+        )
+    return np.array(batch.rows, int), notes
+
+
+def filled(
+    blank: Batch, ledger: Ledger, count: int, overlap: float, policy: Callable[[], CampaignPolicy]
+) -> Batch:
+    """After the labeller's pending rows, nothing in its order tells how a row was chosen."""
+    rng = stream("campaign team", ledger.start.seed, len(ledger.batches))
+    waiting = ledger.pending(blank.labeller)[:count]
+    room = count - len(waiting)
+    # Rounded at random, so that even batches of one row overlap.
+    again = _labelled_by_others(ledger, blank.labeller, rng)[: int(overlap * room + rng.random())]
+    taken_over = ledger.released()[: room - len(again)]
+    rows = np.append(again, taken_over)
+    if more := min(room - len(rows), int(ledger.is_unseen.sum())):
+        new = new_rows(ledger, policy(), more)
+        rows = rng.permutation(np.append(rows, new)) if len(rows) else new
+    return replace(blank, rows=np.append(waiting, rows).tolist(), overlap=again.tolist())
+
+
+def release(file: CampaignFile, labeller: str, keep: Collection[int] = ()) -> int:
+    if labeller and labeller not in file.ledger.labellers:
+        raise InputError(unknown("labeller", labeller, file.ledger.labellers))
+    if rows := [row for row in file.ledger.pending(labeller).tolist() if row not in keep]:
+        file.append(Release(labeller=labeller, rows=rows))
+    return len(rows)
+
+
+def _labelled_by_others(ledger: Ledger, labeller: str, rng: np.random.Generator) -> Array:
+    """In a random order, except that labels which came with the table are last."""
+    is_new = (ledger.answers_of(labeller)[0] == UNANSWERED) & ~ledger.marked(
+        ledger.pending(labeller)
+    )
+    rows = rng.permutation(np.flatnonzero((ledger.is_labelled | ledger.is_disputed) & is_new))
+    was_sent = ledger.marked([row for batch in ledger.batches for row in batch.rows])
+    return np.asarray(rows[np.argsort(~was_sent[rows], kind="stable")])
 
 
 def new_rows(ledger: Ledger, policy: CampaignPolicy, count: int) -> Array:
@@ -49,8 +101,13 @@ def without_copies(rows: Array, waiting: Array, groups: Array, count: int) -> Ar
     return np.asarray(rows[copies <= np.sort(copies)[count - 1]])
 
 
-def _notes_on(count: int, waiting: int, new: int) -> list[str]:
+def _notes_on(count: int, waiting: int, new: int, ledger: Ledger) -> list[str]:
     """On a batch that was to have `count` rows."""
+    if not waiting + new and (others := int(ledger.is_pending.sum())):
+        return [
+            f"there is no batch, since the {counted(others, 'row')} left are pending for others; "
+            "arb campaign release takes a labeller's rows back"
+        ]
     if not waiting + new:
         return ["every row is labelled or skipped, so there is no batch; it is time to rank"]
     notes = []

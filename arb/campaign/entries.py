@@ -1,6 +1,7 @@
 """The entries of a campaign's log. They are stored as JSON, so their fields are the file's format.
 
-Rows are numbered from 0, in the order of the source table.
+Rows are numbered from 0, in the order of the source table and then of each arrival. A field that
+format 2 brought has a default, which is what a file of format 1 means.
 """
 
 from dataclasses import dataclass, field
@@ -36,12 +37,47 @@ class Start:
     seed: int
     reserve: list[int]  # in the order in which they are handed out
     time: str = field(default_factory=_now)
+    recall: float | None = None  # if the campaign is for screening
+    delta: float | None = None
+    keywords: list[str] = field(default_factory=list)
+    # For reading further rows. Each column's type, decimal mark and order of dates are not here,
+    # since its stored cells and values show them.
+    texts: list[str] = field(default_factory=list)  # the features that are learnt from as text
+    first_year: int | None = None  # that two digits stand for, if the user said
+    is_numbered: bool | None = None  # whether the ids are our own; None if that is not known
+
+
+@dataclass(frozen=True, kw_only=True)
+class Arrival:
+    """Further rows. The table's parts are written anew, with these at their end."""
+
+    source: str
+    source_digest: str
+    size: int  # of the new rows alone
+    reserve: list[int]
+    checksums: dict[str, int]  # of all the parts, in place of the earlier ones
+    duplicates: int  # rows of the source that were left out
+    time: str = field(default_factory=_now)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Batch:
     """Rows that were handed out together, in their order."""
 
+    rows: list[int]
+    time: str = field(default_factory=_now)
+    labeller: str = ""
+    output: str = ""  # the name of its file
+    in_terminal: bool = False
+    overlap: list[int] = field(default_factory=list)  # the rows that others had labelled
+    draws: list[int] = field(default_factory=list)  # as they were drawn, after all the other rows
+
+
+@dataclass(frozen=True, kw_only=True)
+class Release:
+    """Pending rows that are no longer this labeller's."""
+
+    labeller: str
     rows: list[int]
     time: str = field(default_factory=_now)
 
@@ -61,6 +97,8 @@ class Answers:
     written: list[str]  # each label as it was typed
     negatives: list[str]  # words that count as negative from here on, or no longer if they did
     time: str = field(default_factory=_now)
+    labeller: str = ""
+    settles: bool = False  # whether they overrule the votes, as a review does
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,10 +114,12 @@ class Estimate:
     time: str = field(default_factory=_now)
 
 
-LogEntry: TypeAlias = Start | Batch | Answers | Estimate
+LogEntry: TypeAlias = Start | Arrival | Batch | Release | Answers | Estimate
 ENTRY_TYPES: dict[str, type[LogEntry]] = {
     "start": Start,
+    "arrival": Arrival,
     "batch": Batch,
+    "release": Release,
     "answers": Answers,
     "estimate": Estimate,
 }

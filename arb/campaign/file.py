@@ -22,7 +22,7 @@ from arb.store.database import Damaged, Format, as_damage, opened_as, stamp, tra
 FORMAT = Format(
     "campaign",
     b"arbc",
-    version=1,
+    version=2,
     when_absent="start one, or name another with --campaign",
     when_damaged=", though arb campaign export may save the labels",
 )
@@ -44,6 +44,7 @@ class CampaignFile:
         self.table = StoredTable(self.ledger.start, self._part)
 
     def append(self, entry: LogEntry) -> None:
+        stamp(self._connection, FORMAT)  # an earlier release could not read the entry
         _append(self._connection, entry)
         self.ledger = Ledger([*self.ledger.entries, entry])
 

@@ -8,6 +8,7 @@ import pandas as pd
 from arb.campaign.ids import STABLE
 from arb.campaign.ledger import Ledger
 from arb.campaign.policy import CampaignPolicy
+from arb.campaign.returned import reason_name
 from arb.campaign.spelling import spelled_labels
 from arb.campaign.table import StoredTable, cells_as_text, free_name
 from arb.maths.arrays import Array
@@ -15,6 +16,8 @@ from arb.reading.values import TEXT
 from arb.reading.vocabulary import NEGATIVE, POSITIVE, SKIP, SKIPPED, UNANSWERED
 
 LOG_COLUMNS = ["id", "label", "meaning", "file", "time"]
+TEAM_LOG_COLUMNS = [*LOG_COLUMNS, "labeller", "role"]
+_ROLES = ["votes", "settles"]
 
 
 def score_names(ledger: Ledger) -> list[str]:
@@ -36,7 +39,7 @@ def notes_on_ranking(ledger: Ledger) -> list[str]:
 def labels_frame(ledger: Ledger) -> pd.DataFrame:
     """The id and the label of each row that has one, or was skipped. It takes only the log."""
     ids = {one.row: one.id for one in ledger.every_answer()}
-    rows = np.flatnonzero(~ledger.is_unanswered).tolist()
+    rows = np.flatnonzero(ledger.is_labelled | ledger.is_skipped).tolist()
     columns = {ledger.start.id: [ids[row] for row in rows]}
     return pd.DataFrame(columns | {ledger.start.label: spelled_labels(ledger)[rows]}, dtype=TEXT)
 
@@ -45,14 +48,15 @@ def log_frame(ledger: Ledger) -> pd.DataFrame:
     """Every answer that was ever accepted, the earliest first."""
     meanings = {POSITIVE: "positive", NEGATIVE: "negative", SKIPPED: SKIP, UNANSWERED: "withdrawn"}
     answers = [
-        (one.id, one.written, meanings[one.label], one.entry.source, one.entry.time)
-        for one in ledger.every_answer()
+        (id, written, meanings[label], one.source, one.time, one.labeller, _ROLES[one.settles])
+        for _, id, label, written, one in ledger.every_answer()
     ]
-    return pd.DataFrame(answers, columns=LOG_COLUMNS, dtype=TEXT)
+    frame = pd.DataFrame(answers, columns=TEAM_LOG_COLUMNS, dtype=TEXT)
+    return frame if ledger.labellers else frame[LOG_COLUMNS]
 
 
 class Excerpt:
-    """Some of the table's rows, followed by `more` columns, the first of which is the label."""
+    """Some of the table's rows, followed by `more` columns, of which one is the label."""
 
     def __init__(self, table: StoredTable, rows: Array, more: Mapping[str, Array]) -> None:
         self.table, self.rows, self.more = table, rows, pd.DataFrame(more)
@@ -93,6 +97,14 @@ class Excerpt:
 
 def batch(table: StoredTable, rows: Array) -> Excerpt:
     return Excerpt(table, rows, {table.start.label: np.full(len(rows), "", object)})
+
+
+def review(table: StoredTable, reasons: dict[int, str]) -> Excerpt:
+    more = {
+        reason_name(table.start): np.array(list(reasons.values()), object),
+        table.start.label: np.full(len(reasons), "", object),
+    }
+    return Excerpt(table, np.array(list(reasons), int), more)
 
 
 def ranking(ledger: Ledger, policy: CampaignPolicy) -> Excerpt:

@@ -36,10 +36,10 @@ def check_replaceable(
         return InputError(f"{path} {cause}, so it was left untouched; name another --output")
 
     start = ledger.start
-    files.refuse_to_replace(path, [campaign, Path(start.source)], [start.source_digest])
+    refuse_inputs(path, campaign, ledger)
     if not (path.is_file() and path.stat().st_size):
         return
-    label = "label" if header == LOG_COLUMNS else start.label
+    label = "label" if header[: len(LOG_COLUMNS)] == LOG_COLUMNS else start.label
     try:
         cells = read_back(path, {}, label, header)
         cells.take_back(header[0], bool)  # any row with an id may hold a label
@@ -58,6 +58,11 @@ def check_replaceable(
         raise refusal("has rows that arb did not write")
     if is_spreadsheet(content := content_of(path)) and (added := _handiwork(content)):
         raise refusal(f"has {added} that arb did not write")
+
+
+def refuse_inputs(path: Path, campaign: Path, ledger: Ledger) -> None:
+    sources = [campaign, *(Path(one.source) for one in ledger.arrivals)]
+    files.refuse_to_replace(path, sources, [one.source_digest for one in ledger.arrivals])
 
 
 def _handiwork(workbook: bytes) -> str | None:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from arb.campaign.agreement import agreement, by_labeller
 from arb.campaign.assessment import cautions, estimate, has_evidence, mistaken_words, serves
 from arb.campaign.entries import Estimate
 from arb.campaign.file import CampaignFile, opened
@@ -27,7 +28,7 @@ class Progress(NamedTuple):
 
 
 class _Survey(NamedTuple):
-    counts: list[list[int]]  # for each stage
+    counts: list[dict[str, float]]  # for each stage
     estimates: list[Estimate | None]
     trouble: list[str]
 
@@ -39,11 +40,13 @@ def progress(path: Path, policy_of: PolicyOf, whole_history: bool) -> Progress:
     latest = found.estimates[-1] if found.estimates else None
     notes = [*found.trouble, *mistaken_words(ledger), *cautions(ledger)]
     status = ledger.counts() | {name: getattr(latest, name, None) for name in _AREAS[:3]}
+    status |= {"found": ledger.found, "disputed": int(ledger.is_disputed.sum())}
+    status |= {"agreement": agreement(ledger), "labellers": by_labeller(ledger)}
     rows = [
-        [*counts, *(getattr(one, name, np.nan) for name in _AREAS)]
+        counts | {name: getattr(one, name, np.nan) for name in _AREAS}
         for counts, one in zip(found.counts, found.estimates, strict=True)
     ]
-    history = pd.DataFrame(rows, columns=[*_COUNTS, *_AREAS])
+    history = pd.DataFrame(rows, columns=[*_COUNTS, *_AREAS, "found"])
     return Progress({**status, "warnings": notes}, history)
 
 
@@ -83,6 +86,7 @@ def _survey(file: CampaignFile, ends: list[int], policy_of: PolicyOf, renew: boo
     return found
 
 
-def _counts(stage: Ledger) -> list[int]:
+def _counts(stage: Ledger) -> dict[str, float]:
     negatives, positives = stage.evidence_by_class()
-    return [len(stage.batches), stage.counts()["labelled"], negatives + positives, positives]
+    counts = [stage.rounds()[-1], stage.counts()["labelled"], negatives + positives, positives]
+    return dict[str, float](zip(_COUNTS, counts, strict=True)) | {"found": stage.found}

@@ -10,6 +10,7 @@ import numpy as np
 from arb import files
 from arb.campaign.file import opened
 from arb.campaign.ledger import Ledger
+from arb.campaign.overwriting import refuse_inputs
 from arb.campaign.table import StoredTable
 from arb.errors import InputError, as_path
 from arb.maths.arrays import Array
@@ -58,8 +59,7 @@ def _check_replaceable(path: Path, campaign: Path, ledger: Ledger, texts: list[s
     def refusal(cause: str) -> InputError:
         return InputError(f"{path} {cause}, so it was left untouched; name another --output")
 
-    start = ledger.start
-    files.refuse_to_replace(path, [campaign, Path(start.source)], [start.source_digest])
+    refuse_inputs(path, campaign, ledger)
     if not (path.is_file() and path.stat().st_size):
         return
     try:

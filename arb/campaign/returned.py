@@ -5,10 +5,11 @@ from typing import NamedTuple, cast
 
 import pandas as pd
 
+from arb.campaign.entries import Start
 from arb.campaign.ids import Ids
 from arb.campaign.ledger import Ledger
 from arb.campaign.row_matcher import RowMatcher
-from arb.campaign.table import StoredTable
+from arb.campaign.table import StoredTable, free_name
 from arb.campaign.unsplit import MISREAD_MARK, read_unsplit
 from arb.errors import InputError, as_path
 from arb.formulas import inert_names
@@ -28,14 +29,17 @@ class Returned(NamedTuple):
     given: pd.DataFrame  # by its row in the file, each answer's row, id, label and text
     negatives: list[str]  # the words for negative that it brought
     notes: list[str]
+    is_review: bool
 
 
-def read_back(source: Source, options: FileOptions, label: str, names: list[str]) -> Cells:
+def read_back(source: Source, options: FileOptions, label: str, *headers: list[str]) -> Cells:
     """The names may still have what our CSV put before them: an apostrophe, or a misread mark."""
-    if name_of(source).lower().endswith(".csv") and names[-1] == label:
-        path = as_path(cast(Path, source))
-        if unsplit := read_unsplit(path, names, options.get("encoding")):
-            return unsplit
+    for names in headers:
+        if name_of(source).lower().endswith(".csv") and names[-1] == label:
+            path = as_path(cast(Path, source))
+            if unsplit := read_unsplit(path, names, options.get("encoding")):
+                return unsplit
+    names = [name for header in headers for name in header]
     bare = dict(zip(inert_names(names), names, strict=True))
     cells = read_cells(
         source,
@@ -51,8 +55,8 @@ def read_returned(
     source: Source, options: FileOptions, negative: Classes, ledger: Ledger, table: StoredTable
 ) -> Returned:
     start, ids = ledger.start, Ids(table.ids, [batch.rows for batch in ledger.batches])
-    own = [*start.columns, start.label]
-    cells = read_back(with_id_column(source, start.id), options, start.label, own)
+    usual, own = [*start.columns, start.label], [*start.columns, reason_name(start), start.label]
+    cells = read_back(with_id_column(source, start.id), options, start.label, usual, own)
     # Whatever it looks like, and even if it was sorted above the header, it may hold a label.
     cells.take_back(start.id, ids.may_name_a_row)
     missing = [*start.missing, *as_texts(options.get("missing"))]
@@ -69,9 +73,13 @@ def read_returned(
         added = [name for name in cells.header if not holds(own, [name])]
         guess = f"if they are in {quoted(added)}, move them there" if added else "was it saved?"
         notes.append(f"its column {start.label!r} has no labels; {guess}")
-    return Returned(
-        name_of(source), given, sorted(reading.vocabulary.negatives - known.negatives), notes
-    )
+    negatives = sorted(reading.vocabulary.negatives - known.negatives)
+    return Returned(name_of(source), given, negatives, notes, holds(cells.header, own[-2:-1]))
+
+
+def reason_name(start: Start) -> str:
+    """The column that says why a row is in a review, and by which a review is known again."""
+    return free_name("review_reason", [*start.columns, start.label])
 
 
 def name_of(source: Source) -> str:

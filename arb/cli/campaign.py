@@ -24,6 +24,10 @@ _MOST_CORRECTIONS = 20  # are printed; the log has them all
 Campaign = Annotated[str, typer.Option("--campaign", metavar="PATH", help="The campaign's file.")]
 Policy = Annotated[str | None, option("SPEC", "Use this policy instead, this once.", "--policy")]
 Negative = Annotated[str | None, option("A+B", "Words that count as negative, from now on.")]
+Labeller = Annotated[str | None, option("NAME", "Who labels these rows.", "--labeller")]
+Overlap = Annotated[
+    str, typer.Option(metavar="SHARE", help="So much is drawn from what others have labelled.")
+]
 Output = Annotated[
     str, option("FILE", "A .csv or .xlsx file to write; or .ris, to rank references.", "--output")
 ]
@@ -79,13 +83,17 @@ def start(
 def next_batch(
     output: Output,
     count: Annotated[str, typer.Option(metavar="N", help="How many rows.")] = "200",
+    labeller: Labeller = None,
+    overlap: Overlap = "0",
     campaign: Campaign = _DEFAULT,
     policy: Policy = None,
     plugins: Plugins = None,
 ) -> None:
     """Write the rows to label next. Those that are still pending come first."""
     with _notes():
-        batch = arb.Campaign(campaign, policy=policy, plugins=plugins or ()).next(count, output)
+        batch = arb.Campaign(campaign, policy=policy, plugins=plugins or ()).next(
+            count, output, labeller=labeller, overlap=overlap
+        )
     if len(batch):
         _print(
             f"wrote {counted(len(batch), 'row')} to {output}; "
@@ -98,6 +106,9 @@ def next_batch(
 def add(
     context: typer.Context,
     file: File,
+    labeller: Annotated[
+        str | None, option("NAME", "Whose answers they are. [default: whose batch it is]")
+    ] = None,
     campaign: Campaign = _DEFAULT,
     negative: Negative = None,
     withdraw: Annotated[
@@ -113,18 +124,49 @@ def add(
     """Take a batch's labels. On any fault, none is taken."""
     with _notes(context.params):
         added = arb.Campaign(campaign, policy=policy, plugins=plugins or ()).add(
-            file, negative=negative, withdraw=withdraw, revert=revert, **options
+            file, labeller=labeller, negative=negative, withdraw=withdraw, revert=revert, **options
         )
-    corrections = added["corrections"]
+    corrections, by = added["corrections"], f" by {added['labeller']}" * bool(added["labeller"])
     _print(
         f"added {counted(added['labelled'], 'label')}, {counted(added['skipped'], 'skip')} and "
-        f"{counted(len(corrections), 'correction')}; {added['unchanged']:,} known already, "
+        f"{counted(len(corrections), 'correction')}{by}; {added['unchanged']:,} known already, "
         f"{added['pending']:,} still pending"
+        + f", {added['disputed']:,} disputed"
+        * bool(added["disputed"])
     )
     for one in corrections[:_MOST_CORRECTIONS]:
         _print(f"corrected the id {one['id']!r} from {one['before']!r} to {one['after']!r}")
     if len(corrections) > _MOST_CORRECTIONS:
         _print("for the other corrections, see: arb campaign export --log")
+
+
+@app.command()
+def release(labeller: Labeller = None, campaign: Campaign = _DEFAULT) -> None:
+    """Take back a labeller's pending rows, for whoever asks next."""
+    _print(f"released {counted(arb.Campaign(campaign).release(labeller), 'row')}")
+
+
+@app.command()
+def review(
+    output: Annotated[str, option("FILE", "A .csv or .xlsx file to write.")],
+    count: Annotated[
+        str, typer.Option(metavar="N", help="At most so many doubted labels, after the disputes.")
+    ] = "30",
+    campaign: Campaign = _DEFAULT,
+    policy: Policy = None,
+    plugins: Plugins = None,
+) -> None:
+    """Write the disputed rows, and those whose labels the model doubts."""
+    with _notes():
+        opened = arb.Campaign(campaign, policy=policy, plugins=plugins or ())
+        rows = opened.review(output, count=count)
+    if not len(rows):
+        return _print("no label is in doubt, so nothing was written")
+    disputed = int(rows.iloc[:, -2].str.startswith("disputed").sum())
+    _print(
+        f"wrote {disputed:,} disputed and {counted(len(rows) - disputed, 'doubted row')} to "
+        f"{output}; fill in its column {rows.columns[-1]!r}, then add it"
+    )
 
 
 @app.command()
@@ -136,7 +178,7 @@ def status(
 ) -> None:
     """Count the rows, and estimate the ranking's AUC."""
     from arb.render import terminal
-    from arb.render.campaign import status_view
+    from arb.render.campaign_status import status_view
 
     with _notes():
         opened = arb.Campaign(campaign, policy=policy, plugins=plugins or ())

@@ -1,20 +1,16 @@
-"""A campaign's rows as a file that a spreadsheet opens, and its status for a terminal."""
+"""A campaign's rows as a file that a spreadsheet opens."""
 
 import functools
 import io
-import math
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
-from rich.console import Group, RenderableType
 
 from arb import files
 from arb.errors import InputError, missing_extra
-from arb.render import terminal
 from arb.render.formats import as_csv_for_excel
 
 # A spreadsheet shows such a number as it was typed: with no zero before it, and every digit.
@@ -78,29 +74,3 @@ def _as_xlsx(rows: pd.DataFrame, numeric: Collection[str], choices: Sequence[str
             offer = {"validate": "list", "source": list(choices), "show_error": False}
             sheet.data_validation(1, last, len(rows), last, offer)
     return content.getvalue()
-
-
-def status_view(status: Mapping[str, Any], history: pd.DataFrame) -> RenderableType:
-    counts = {name: status[name] for name in ("labelled", "pending", "skipped", "unseen")}
-    parts = ", ".join(f"{count:,} {name}" for name, count in counts.items())
-    lines = [f"{sum(counts.values()):,} rows: {parts}", estimate_line(status)]
-    if not len(history):
-        return Group(*map(terminal.plain, lines))
-    names = ["batch", "labelled", "reserved", "positive", "AUC", "95% interval", "on all rows"]
-    table = terminal.new_table(dict.fromkeys(names, True))
-    for stage in history.to_dict("records"):
-        cells = [f"{stage[name]:,}" for name in ("batch", "labelled", "reserved", "positives")]
-        if not math.isnan(stage["auc"]):
-            cells += [f"{stage['auc']:.3f}", f"{stage['low']:.3f} to {stage['high']:.3f}"]
-            cells += [f"{stage['overall']:.3f}"]
-        table.add_row(*map(terminal.plain, cells))
-    return Group(*map(terminal.plain, lines), "", table)
-
-
-def estimate_line(status: Mapping[str, Any]) -> str:
-    if status["auc"] is None:
-        return "AUC: not known yet"
-    return (
-        f"AUC on the rows without a label: {status['auc']:.3f} "
-        f"(95% interval {status['low']:.3f} to {status['high']:.3f})"
-    )

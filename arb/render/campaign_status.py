@@ -1,0 +1,79 @@
+"""A campaign's status in plain words and tables, for a terminal and for its report."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+from rich.console import Group, RenderableType
+
+from arb.render import terminal
+from arb.words import counted
+
+Status = Mapping[str, Any]
+
+_STATES = ["labelled", "pending", "skipped", "unseen"]
+
+
+def status_view(status: Status, history: pd.DataFrame) -> RenderableType:
+    parts: list[RenderableType] = [*map(terminal.plain, progress_lines(status))]
+    if len(history):
+        parts += ["", _table(history_cells(history))]
+    if status["labellers"]:
+        parts += ["", *map(terminal.plain, agreement_lines(status))]
+        parts += ["", _table(labeller_cells(status))]
+    return Group(*parts)
+
+
+def size_of(status: Status) -> int:
+    return int(sum(status[name] for name in [*_STATES, "disputed"]))
+
+
+def count_line(status: Status) -> str:
+    parts = [f"{status[name]:,} {name}" for name in [*_STATES, *["disputed"][: status["disputed"]]]]
+    return f"{counted(size_of(status), 'row')}: {', '.join(parts)}"
+
+
+def progress_lines(status: Status) -> list[str]:
+    lines = [count_line(status), f"Found: {counted(status['found'], 'positive')}"]
+    if status["auc"] is None:
+        return [*lines, "AUC: not known yet"]
+    return [*lines, f"AUC on the rows without a label: {status['auc']:.3f} {_interval(status, 3)}"]
+
+
+def agreement_lines(status: Status) -> list[str]:
+    if not (found := status["agreement"]):
+        return ["Agreement: not known, since no row has two labellers; --overlap gives it some"]
+    lines = [f"Agreement: on {found['agreed']:,} of {counted(found['rows'], 'shared row')}"]
+    if found["alpha"] is not None:
+        lines += [f"Krippendorff's alpha: {found['alpha']:.2f} {_interval(found, 2)}"]
+    lines += [f"{name} is outvoted more often than chance explains" for name in found["outvoted"]]
+    if status["disputed"]:
+        lines += [f"To settle {counted(status['disputed'], 'dispute')}, run: arb campaign review"]
+    return lines
+
+
+def history_cells(history: pd.DataFrame) -> pd.DataFrame:
+    def areas(name: str) -> pd.Series:
+        return history[name].map(lambda area: "" if math.isnan(area) else f"{area:.3f}")
+
+    cells = history[["batch", "labelled", "found", "reserved", "positives"]].map("{:,}".format)
+    cells["AUC"] = areas("auc")
+    cells["95% interval"] = (areas("low") + " to " + areas("high")).replace(" to ", "")
+    cells["on all rows"] = areas("overall")
+    return cells.rename(columns={"positives": "positive"})
+
+
+def labeller_cells(status: Status) -> pd.DataFrame:
+    return pd.DataFrame(status["labellers"]).map(lambda x: x if isinstance(x, str) else f"{x:,}")
+
+
+def _interval(found: Status, digits: int) -> str:
+    return f"(95% interval {found['low']:.{digits}f} to {found['high']:.{digits}f})"
+
+
+def _table(cells: pd.DataFrame) -> RenderableType:
+    table = terminal.new_table({name: name != "labeller" for name in cells.columns})
+    for row in cells.to_numpy():
+        table.add_row(*map(terminal.plain, row))
+    return table
