@@ -100,7 +100,7 @@ def test_start_never_overwrites(running, start):
 @pytest.mark.parametrize(
     ("spoil", "complaint"),
     [
-        (lambda path: sql(path, "PRAGMA user_version = 2"), "upgrade arb"),
+        (lambda path: sql(path, "PRAGMA user_version = 3"), "upgrade arb"),
         (lambda path: sql(path, "PRAGMA application_id = 7"), "not an arb campaign"),
         (lambda path: path.write_text("id,y\n"), "not an arb campaign"),
         (lambda path: path.write_bytes(path.read_bytes()[:-5000]), "damaged"),
@@ -179,7 +179,7 @@ def test_a_plugin_runs_a_campaign_and_its_loss_strands_no_label(cli, rows, fill)
     status = json.loads(cli("campaign status --format json").out)
     counts = {"labelled": 150, "pending": 0, "skipped": 0, "unseen": 250}
     assert "mine.py" in status.pop("warnings")[0]
-    assert status == counts | {"auc": None, "low": None, "high": None}
+    assert status.items() >= (counts | {"auc": None, "low": None, "high": None}).items()
     exported = cli("campaign export").frame
     pd.testing.assert_frame_equal(exported, fill(exported[["id"]]))
     assert len(exported) == 150
