@@ -55,7 +55,13 @@ class Analysis:
 
     @property
     def problem_notes(self) -> list[str]:
-        notes = [(name, note) for name, f in self.facts.items() for note in f.get("notes", [])]
+        is_whole = self.manifest.goal.reads_everything
+        notes = [
+            (name, note)
+            for name, facts in self.facts.items()
+            for note in facts.get("notes", [])
+            if not (is_whole and note in facts.get("notes_on_the_split", []))
+        ]
         return [f"in {name}, {note}" for name, note in notes + self.exhausted_pools()]
 
     @property
@@ -64,9 +70,23 @@ class Analysis:
 
     @property
     def curve_columns(self) -> list[str]:
-        """The metrics, and then the diagnostics."""
+        """The goal's metric, the others, and then the diagnostics."""
         diagnostics = [name for name in self.curves.columns if name.startswith("diag.")]
-        return [*(metric.name for metric in self.manifest.metrics), *diagnostics]
+        metrics = [self._curve_metric, *(metric.name for metric in self.manifest.metrics)]
+        return [*dict.fromkeys(metrics), *diagnostics]
+
+    @property
+    def _curve_metric(self) -> str:
+        return self.metric(self.manifest.goal.metric).name
+
+    @cached_property
+    def curves_to_draw(self) -> pd.DataFrame:
+        """Where a run may read a whole pool, they end at its last row."""
+        if not self.manifest.goal.reads_everything:
+            return self.curves
+        rows = self.curves["problem"].map({name: x["rows"] for name, x in self.facts.items()})
+        ended = self.curves.assign(budget=self.curves["budget"].clip(upper=rows))
+        return ended.drop_duplicates(["problem", "policy", "run", "budget"], keep="last")
 
     def demand_success(self) -> None:
         if len(failures := self.failures):
@@ -85,16 +105,16 @@ class Analysis:
             raise InputError(
                 f"in these results, {self.manifest.kind.place} has no {name}; use {goal.metric}"
             )
-        return _named("metric", name or goal.metric, metrics)
+        return _named("metric", name or goal.metrics[0], metrics)
 
     def loss(self, value: Array | float) -> Array:
-        """The primary metric as a loss, which is regret or 1 - AUC; and a loss back again."""
+        """The goal's metric as a loss, such as regret or 1 - AUC; and a loss back again."""
         return np.asarray(self.manifest.goal.loss(np.asarray(value)))
 
     @cached_property
     def losses(self) -> dict[tuple[str, str], Curves]:
         """By problem and policy."""
-        found = by_series(self.curves, self.metric(None).name)
+        found = by_series(self.curves, self._curve_metric)
         return {key: Curves(budgets, self.loss(values)) for key, (budgets, values) in found.items()}
 
     def snapshot(self, metric: str | None, budget: int | None) -> Snapshot:
@@ -103,8 +123,8 @@ class Analysis:
 
     def scored_budgets(self, budget: int | None) -> Array:
         """The checkpoints that the overall score spans."""
-        if budget is not None:
-            return np.array([budget])
+        if budget is not None or self.manifest.goal.reads_everything:
+            return np.array([budget or self.manifest.settings.budget])
         return scored_budgets(np.unique(self.curves["budget"].to_numpy(float)))
 
     def references(self, chosen: str | None) -> dict[str, str]:
@@ -145,7 +165,9 @@ class Analysis:
 
     def overall(self, budget: int | None, reference: str | None) -> pd.DataFrame:
         at = self.snapshot(None, budget)
-        frame = overall(at, self.losses, self.scored_budgets(budget))
+        is_loss = at.metric.name != self._curve_metric  # a score of its own is one already
+        losses = by_series(self.curves, at.metric.name) if is_loss else self.losses
+        frame = overall(at, losses, self.scored_budgets(budget))
         references = {} if at.by_labels and not reference else self.references(reference)
         frame["reference"] = pd.Series(map(references.get, frame["policy"]), dtype=object)
         savings = self._savings(references, None, at.budget).overall.set_index("policy")
@@ -172,8 +194,9 @@ class Analysis:
         return self._in_metric_units(frame, target)
 
     def _savings(self, references: dict[str, str], target: float | None, budget: int) -> Savings:
-        method = efficiency.METHODS[self.manifest.goal.saving]
-        if target is not None:
+        if (target := target if target is not None else self.manifest.settings.recall) is None:
+            method = efficiency.METHODS[self.manifest.goal.saving]
+        else:
             method = efficiency.saving_at(float(self.loss(target)))
         return efficiency.savings(self._losses_until(budget), self.plan, references, method)
 
@@ -194,7 +217,7 @@ class Analysis:
 
     def _labels_in_pools(self) -> dict[str, int]:
         """By problem, the fewest labels with which a run ended."""
-        if not self.manifest.kind.runs_out:
+        if not self.manifest.kind.runs_out or self.manifest.goal.reads_everything:
             return {}
         finished = self.runs[self.runs["status"].isin(FINISHED)]
         return {str(k): int(n) for k, n in finished.groupby("problem")["labels"].min().items()}

@@ -45,7 +45,7 @@ def misses(runs: pd.DataFrame, manifest: Manifest) -> int:
     """How many runs stopped short of what they promised."""
     goal, stopped = manifest.goal, runs[runs["status"] == "stopped"]
     values = stopped[goal.metric].to_numpy(float)
-    return int(goal.missed(values, manifest.settings).sum()) if goal.missed else 0
+    return int(goal.promise.missed(values, manifest.promised).sum()) if goal.promise else 0
 
 
 def verdict(runs: pd.DataFrame, manifest: Manifest) -> str:

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict
 from typing import Any
 
 import pandas as pd
@@ -61,7 +60,7 @@ def failures(manifest: Manifest, records: Records) -> pd.DataFrame:
 def provenance(manifest: Manifest, records: Records) -> pd.DataFrame:
     policies = {entry.name: entry for entry in manifest.policies}
     problems = {entry.name: entry for entry in manifest.problems}
-    settings = {k: v for k, v in asdict(manifest.settings).items() if k not in ("runs", "seed")}
+    settings = {k: v for k, v in manifest.settings.as_dict().items() if k not in ("runs", "seed")}
     rows = []
     for keys, record in _attempts(manifest, records):
         row = dict(zip(_KEYS, keys, strict=True), **settings, finished=record.finished)

@@ -24,6 +24,7 @@ class BenchOptions(TypedDict, total=False):
     regime: Literal["budget", "confidence"] | None
     budget: float | None
     epsilon: float | None
+    recall: float | None
     delta: float | None
     runs: int | None
     seed: int | None

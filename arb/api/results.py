@@ -1,6 +1,5 @@
 """The results of a benchmark, fresh or from a store."""
 
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -20,8 +19,9 @@ if TYPE_CHECKING:
 class Results:
     """One benchmark as tidy frames. `arb.bench` and `arb.load` make it.
 
-    Unless told, `metric` is the primary one: regret on the cube, and AUC on pools. `reference` is
-    passive-kernel on the cube, and on pools pool-random with the same learner.
+    Unless told, `metric` is the primary one: regret on the cube, and AUC on pools; in screening,
+    recall, or in its budget regime share-read. `reference` is passive-kernel on the cube, and on
+    pools pool-random with the same learner.
     """
 
     def __init__(self, benchmark: Benchmark, plan: "Plan | None" = None) -> None:
@@ -54,8 +54,8 @@ class Results:
 
     @property
     def settings(self) -> dict[str, Any]:
-        """The regime, budget, epsilon, delta, runs and seed."""
-        return asdict(self._analysis.manifest.settings)
+        """The regime, budget, epsilon, delta, runs and seed; and in screening, the recall."""
+        return self._analysis.manifest.settings.as_dict()
 
     @property
     def notes(self) -> list[str]:
@@ -106,7 +106,7 @@ class Results:
         return tables.for_notebook(self._tables())
 
     def _tables(self) -> list[tables.Table]:
-        return View(metrics=[self._analysis.manifest.goal.metric]).of(self._analysis).tables
+        return View(metrics=[self._analysis.metric(None).name]).of(self._analysis).tables
 
 
 def analysis_of(results: Results) -> Analysis:

@@ -47,9 +47,10 @@ def description(role: Role, spec: str, catalogue: Catalogue, epsilon: float) -> 
         suite = load_suite(spec, catalogue)
         lists = {"problems": suite.problems, "baselines": suite.baselines}
         kind = _kind_of(suite.problems, catalogue)
-        lists["metrics"] = [kind.goal.metric, *suite.metrics]
+        goal = kind.goal_for(settings := suite.settings({}, kind))
+        lists["metrics"] = [*goal.metrics, *suite.metrics]
         facts = {key: "\n".join(specs) for key, specs in lists.items()}
-        facts |= suite.settings({}, kind).of(kind.goal)
+        facts |= settings.of(goal)
         return Description(f"{suite.name} (suite)", suite.description, [], facts)
 
     name, _, arguments = (part.strip() for part in spec.partition(":"))
@@ -87,9 +88,8 @@ def _kind_of(problems: Sequence[str], catalogue: Catalogue) -> Kind:
 def _facts(component: Component, epsilon: float) -> dict[str, Any]:
     traits = component.traits
     if traits.role == "policy":
-        stops = (
-            {"has a stopping rule": component.declared("stops")} if traits.kind.goal.missed else {}
-        )
+        rule = component.declared("stops")
+        stops = {"has a stopping rule": rule} if rule or traits.kind.goal.promise else {}
         return {"chooses": traits.kind.chooses, **stops, "needs its budget": traits.needs_budget}
     if traits.role == "metric":
         return {

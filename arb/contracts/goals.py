@@ -1,35 +1,51 @@
 """A goal is what a benchmark scores. The code asks it, and never tests which one it is."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Literal
 
 from arb.maths.arrays import Array
 
-if TYPE_CHECKING:
-    from arb.contracts.records import Settings
-
 RESOLUTION = 1e-4  # of the evaluation points: regrets below it are tied
+WHOLE_POOL = 10**7  # a budget with which a run may read every row
+
+
+@dataclass(frozen=True, kw_only=True)
+class Promise:
+    """What a run vouches for when it stops."""
+
+    setting: str  # which holds the promised value
+    symbol: str
+    missed: Callable[[Array, float], Array]  # by runs that stopped at these values of the metric
+    miss: str
+    digits: int  # of the metric, in the audit
+    meaning: str  # with places for the promised value, and delta
+    harness_stops: bool  # whether the harness has a rule for a policy that has none
+    scale: tuple[str, str]  # the labels over the problem's complexity: a heading, and its meaning
 
 
 @dataclass(frozen=True, kw_only=True)
 class Goal:
-    metric: str  # which is always computed, and from which the overall score is made
+    metric: str  # whose curves give the savings, and by which a promise is judged
+    metrics: tuple[str, ...]  # those that are always computed; the first gives ranks and the score
     shown: str
     meaning: str
     digits: int
     resolution: float | None = None
     loss: Callable[[Array], Array]  # from the metric, and back again
     loss_shown: str
-    saving: Literal["final", "mean"]  # at the last checkpoint, or over all of them
+    # At the last checkpoint, over all of them, or at the promised value.
+    saving: Literal["final", "mean", "promised"]
     targets: tuple[float, ...]  # the usual ones, for the share of targets reached
     settings: tuple[str, ...]  # those that play a part
-    # Whether runs that stopped at these values broke their promise, if a policy may stop at all.
-    missed: Callable[[Array, "Settings"], Array] | None = None
+    promise: Promise | None = None  # if runs may stop at all
+    reads_everything: bool = False  # whether a run may label every row, with none held out
+    plots: Mapping[str, str] | None = None  # if not those of the kind
 
 
 REGRET = Goal(
     metric="regret",
+    metrics=("regret",),
     shown="regret",
     meaning="Regret is the largest gap between a policy's ROC curve and the optimal one.",
     digits=3,
@@ -39,10 +55,24 @@ REGRET = Goal(
     saving="final",
     targets=(0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001),
     settings=("regime", "budget", "epsilon", "delta", "runs", "seed"),
-    missed=lambda regret, settings: regret > settings.epsilon,
+    promise=Promise(
+        setting="epsilon",
+        symbol="ε",
+        missed=lambda regret, epsilon: regret > epsilon,
+        miss="regret above epsilon",
+        digits=2,
+        meaning="Each policy decides for itself when to stop. It promises that its regret is then "
+        "at most ε = {:g}, in all but a share δ = {:g} of its runs.",
+        harness_stops=False,
+        scale=(
+            "per H",
+            "the labels over the integral of H, the paper's measure of how hard a problem is",
+        ),
+    ),
 )
 AUC = Goal(
     metric="auc",
+    metrics=("auc",),
     shown="AUC",
     meaning="A policy chooses which rows of a table to label. "
     "AUC is the chance that it ranks a held-out positive row above a negative one.",
@@ -53,7 +83,42 @@ AUC = Goal(
     targets=(0.6, 0.7, 0.8, 0.9, 0.95, 0.98),
     settings=("budget", "runs", "seed"),
 )
-GOALS = {goal.metric: goal for goal in (REGRET, AUC)}
+RECALL = Goal(
+    metric="recall",
+    metrics=("recall",),
+    shown="recall",
+    meaning="A policy chooses which rows of a table to read. "
+    "Recall is the share of the table's positives that it has found.",
+    digits=3,
+    loss=lambda recall: 1 - recall,
+    loss_shown="the mean share of the pool that had been read when each positive was found",
+    saving="promised",
+    targets=(0.5, 0.8, 0.9, 0.95),
+    settings=("regime", "budget", "recall", "delta", "runs", "seed"),
+    promise=Promise(
+        setting="recall",
+        symbol="recall",
+        missed=lambda found, promised: found < promised - 1e-12,  # which forgives rounding
+        miss="less recall than was promised",
+        digits=3,
+        meaning="A run that stops promises a recall of at least {:g}, in all but a share δ = {:g} "
+        "of runs. Unless a policy has a rule of its own, arb mixes random rows into its reading, "
+        "and stops it on a proved bound.",
+        harness_stops=True,
+        scale=("share", "the share of the pool that was read"),
+    ),
+    reads_everything=True,
+    plots={"curves": "curves", "stops": "stops"},
+)
+# Screening in the budget regime: who finds the positives first?
+EARLY_RECALL = replace(
+    RECALL,
+    metrics=("share-read", "hindsight", "recall"),
+    settings=("regime", "budget", "recall", "runs", "seed"),
+    promise=None,
+    plots={"curves": "curves"},
+)
+GOALS = {goal.metric: goal for goal in (REGRET, AUC, RECALL)}
 
 
 def resolution_of(metric: str) -> float | None:

@@ -5,17 +5,19 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from arb.contracts.data import PoolTask, Task
-from arb.contracts.goals import AUC, REGRET, Goal
+from arb.contracts.goals import AUC, EARLY_RECALL, RECALL, REGRET, Goal
 from arb.contracts.roles import Policy, PoolPolicy, PoolProblem, Problem
 from arb.errors import InputError
 
 if TYPE_CHECKING:
+    from arb.contracts.records import Settings
     from arb.contracts.traits import Traits
 
 LEARNER = "learner"  # the parameter of a policy that names its model
 
 # What chooses rows unless told. arb worth judges the policy that a campaign would then run.
 DEFAULT_POOL_POLICY = "pool-rank"
+SCREENING_SUITE = "screening"  # which supplies whatever a user who gives a recall does not
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -26,6 +28,7 @@ class Kind:
     task: type
     metric_flag: str | None  # what a metric sets if it serves this kind; None if all do
     goal: Goal
+    screening: Mapping[str, Goal]  # by regime, the goal if a recall is asked for
     reference: str  # the policy that savings are against
     shared_with_control: tuple[str, ...]  # the parameters that a policy's control must have too
     suite: str  # which supplies whatever the user does not give
@@ -50,6 +53,15 @@ class Kind:
             mend = self.mend.get(traits.role, "a benchmark takes one kind, so run them apart")
             raise InputError(f"the {traits.role} {name} {fault}; {mend}")
 
+    def goal_for(self, settings: "Settings") -> Goal:
+        if settings.recall is None:
+            return self.goal
+        if not self.screening:
+            raise InputError(
+                f"recall has no meaning on {self.place}; screening takes a pool of rows"
+            )
+        return self.screening[settings.regime]
+
     def control_for(self, parameters: Mapping[str, Any]) -> dict[str, Any]:
         """What the reference needs, to differ from a policy only in its choice of labels."""
         return {name: parameters[name] for name in self.shared_with_control if name in parameters}
@@ -65,6 +77,7 @@ CUBE = Kind(
     task=Task,
     metric_flag=None,
     goal=REGRET,
+    screening={},
     reference="passive-kernel",
     shared_with_control=(),
     suite="quick",
@@ -84,6 +97,7 @@ POOL = Kind(
     task=PoolTask,
     metric_flag="supports_pools",
     goal=AUC,
+    screening={"confidence": RECALL, "budget": EARLY_RECALL},
     reference="pool-random",
     shared_with_control=(LEARNER,),
     suite="pools",

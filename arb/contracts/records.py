@@ -1,5 +1,6 @@
 """A benchmark as plain data: what was planned, and what each run gave. No plugin is needed."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Annotated, Any, Literal
 
@@ -26,6 +27,17 @@ class Settings:
     delta: Annotated[float, Interval(gt=0, lt=1)] = 0.05
     runs: Annotated[int, Interval(ge=1, le=10**6)] = 20
     seed: Annotated[int, Interval(ge=0, le=10**18)] = 0
+    recall: Annotated[float, Interval(gt=0, le=1)] | None = None  # which makes it screening
+
+    def as_dict(self) -> dict[str, Any]:
+        """Without what is unset, so that a later setting changes no earlier digest or frame."""
+        return {name: value for name, value in asdict(self).items() if value is not None}
+
+    def of_a_run(self) -> dict[str, Any]:
+        """Those that decide a run. The regime does so only in screening."""
+        screening = () if self.recall is None else ("recall", "regime")
+        names = ("budget", "epsilon", "delta", "seed", *screening)
+        return {name: getattr(self, name) for name in names}
 
     def of(self, goal: Goal) -> dict[str, Any]:
         """Those that play a part."""
@@ -68,13 +80,23 @@ class Manifest:
 
     @property
     def goal(self) -> Goal:
-        return self.kind.goal
+        return self.kind.goal_for(self.settings)
+
+    @property
+    def promised(self) -> float:
+        """The value of the goal's metric that a stop vouches for."""
+        assert self.goal.promise
+        return float(getattr(self.settings, self.goal.promise.setting))
+
+    @property
+    def plots(self) -> Mapping[str, str]:
+        return self.goal.plots or self.kind.plots
 
     @property
     def experiment(self) -> str:
         """A short digest of the settings, and of every entry's parameters, code and data."""
         identities = {entry.identity for entry in (*self.policies, *self.problems, *self.metrics)}
-        return digest([asdict(self.settings), sorted(identities)])[:_DIGITS_TO_CITE]
+        return digest([self.settings.as_dict(), sorted(identities)])[:_DIGITS_TO_CITE]
 
 
 @dataclass(frozen=True, slots=True)

@@ -67,7 +67,8 @@ class Job:
     def instance(self) -> Instance:
         with Blame(str(self.problem.traits)):
             if self.built is None:
-                return prepared(build_instance(self.problem, self.settings.seed, self.run))
+                built = build_instance(self.problem, self.settings.seed, self.run)
+                return prepared(built, self.settings)
             self.problem.load_code()
             with self.built.open("rb") as file:
                 instance: Instance = pickle.load(file)
@@ -84,7 +85,7 @@ class Job:
 def summarise_problem(recipe: Recipe, settings: Settings, folder: Path) -> ProblemSummary:
     """Instances go to files in `folder`, since a large one must not travel with every run."""
     with Blame(str(recipe.traits)):
-        instances = list(map(prepared, build_instances(recipe, settings.seed, run=0)))
+        instances = [prepared(one, settings) for one in build_instances(recipe, settings.seed, 0)]
         built = []
         for number, instance in enumerate([] if recipe.traits.is_random else instances):
             built.append(folder / f"{recipe.identity}-{number}.pickle")

@@ -1,7 +1,7 @@
 """The whole of a benchmark as data, before anything runs."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -87,8 +87,7 @@ def make_plan(request: Request) -> Plan:
         raise InputError(f"the plan has {total:,} runs, and the limit is {MAX_RUNS:,}; split it")
     _check_metric_names([metric.entry for metric in metrics])
 
-    # The regime and the number of runs are absent, since they change no run.
-    shared = [settings.budget, settings.epsilon, settings.delta, settings.seed, packer.harness]
+    shared = [*settings.of_a_run().values(), packer.harness]
     shared += sorted(f"{entry.spec} {entry.identity}" for entry, _ in metrics)
     series, pairs = [], {}
     for problem in problems:
@@ -123,7 +122,7 @@ def make_plan(request: Request) -> Plan:
 def benchmark_key(manifest: Manifest) -> str:
     """The same for the same command, in any order of flags and in every shard."""
     metrics = sorted((metric.name, metric.spec) for metric in manifest.metrics)
-    return digest([asdict(manifest.settings), sorted(manifest.series), metrics])
+    return digest([manifest.settings.as_dict(), sorted(manifest.series), metrics])
 
 
 def _pack(components: Sequence[Component], packer: Packer) -> list[_Packed]:

@@ -52,7 +52,7 @@ def replay_table(plan: Plan, how: Execution, listener: Listener) -> tuple[Benchm
 
 
 def _with_all_labels(job: Job) -> Record:
-    task, oracle, held_out, labels, words = job.instance().arena(
+    task, oracle, held_out, labels, words, _ = job.instance().arena(
         job.problem.traits, job.settings, job.run
     )
     rows = np.arange(int(min(oracle.capacity, _MOST_LABELS)))

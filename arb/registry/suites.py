@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from arb.contracts.goals import WHOLE_POOL
 from arb.contracts.kinds import CUBE, Kind
 from arb.contracts.records import Settings
 from arb.errors import InputError, as_path
@@ -21,6 +22,7 @@ SETTINGS = parameters_of(Settings)
 
 _LISTS = ("problems", "baselines", "metrics")
 _CONFIDENCE_DEFAULTS: dict[str, Any] = {"budget": 10**12, "epsilon": 0.1}
+_SCREENING_DEFAULTS: dict[str, Any] = {"regime": "confidence", "budget": WHOLE_POOL}
 _MAX_BYTES = 10**6
 # tomllib takes time and memory as the square of a key's parts. A suite's own keys have one part.
 _MOST_KEY_PARTS = 32
@@ -45,6 +47,10 @@ class Suite:
 
     def settings(self, overrides: Mapping[str, Any], kind: Kind = CUBE) -> Settings:
         overrides = convert_all(SETTINGS, overrides)
+        if self.chosen.get("recall"):
+            return Settings(**(_SCREENING_DEFAULTS | self.chosen | overrides))
+        if overrides.get("recall"):  # the suite's regime and budget are for another goal
+            return Settings(**(self.chosen | _SCREENING_DEFAULTS | overrides))
         chosen: dict[str, Any] = {"regime": "budget"} | self.chosen
         regime = overrides.get("regime", chosen["regime"])
         if regime != chosen["regime"]:

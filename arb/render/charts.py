@@ -24,7 +24,7 @@ def charts(analysis: Analysis, palette: dict[str, Look]) -> list[dict[str, Any]]
     """A chart for each metric and problem."""
     found, stops = [], analysis.median_stops()
     for metric in analysis.curve_columns:
-        means = labelled(bands(analysis.curves, metric), analysis.plan)
+        means = labelled(bands(analysis.curves_to_draw, metric), analysis.plan)
         for problem, own in means.groupby("problem", sort=False):
             drawable, logarithmic = figures.drawable(own, metric)
             lines = []

@@ -60,6 +60,10 @@ class View:
         target = None if self.target is None else as_target(self.target)
         if self.name == "problems":
             names = self.metrics or [metric.name for metric in manifest.metrics]
+            if not (self.metrics or budget) and (curve := analysis.curve_columns[0]) != names[0]:
+                names.remove(
+                    curve
+                )  # another metric gives the ranks, since this ends the same for all
             boards = [leaderboard(analysis.snapshot(name, budget)) for name in names]
             return Shown(pd.concat(boards), views.leaderboards(boards, manifest))
         if self.name == "overall":

@@ -20,7 +20,7 @@ from arb.render.text import wrapped
 
 Looks = Mapping[str, Look]
 
-_SHARES = ("auc", "tpr", "average-precision")  # best near 1, which a logarithm would squeeze
+_SHARES = ("auc", "tpr", "average-precision", "recall")  # best near 1, which a log would squeeze
 
 
 class Frame(NamedTuple):
@@ -92,6 +92,38 @@ def curves(ax: Axes, bands: pd.DataFrame, looks: Looks, problem: str, metric: st
     if logarithmic:
         _plain_log_ticks(ax)
     tidy(ax, problem, "labels", literal(metric))
+
+
+def reading(
+    ax: Axes,
+    bands: pd.DataFrame,
+    looks: Looks,
+    problem: str,
+    metric: str,
+    promised: float | None,
+    stops: Mapping[str, float],
+) -> None:
+    """A metric against the rows read. A star ends a policy's curve at its median stop."""
+    opacity = band_opacity(bands["policy"].nunique())
+    for policy, band in bands.groupby("policy", sort=False):
+        look, rows = looks[str(policy)], band["budget"].to_numpy()
+        end = stops.get(str(policy), rows[-1])
+        x = np.append(rows[rows < end], end)
+        mean, low, high = (np.interp(x, rows, band[name]) for name in ("mean", "low", "high"))
+        _line(ax, x, mean, band["label"].iloc[0], look)
+        ax.fill_between(x, low, high, color=look.colour, alpha=opacity, lw=0)
+        if policy in stops:
+            ax.scatter(end, mean[-1], 150, look.colour, marker="*", edgecolors="white", zorder=3)
+    if promised:
+        ax.axhline(promised, color="0.3", linestyle="dotted", lw=1)
+        ax.set_ylim(0, 1.05)
+    ax.set_xlim(left=0)
+    tidy(
+        ax,
+        problem,
+        "rows read" + (" (a star is the median stop)" if stops else ""),
+        literal(metric),
+    )
 
 
 def ecdf(ax: Axes, shares: pd.DataFrame, looks: Looks, title: str) -> None:

@@ -9,6 +9,7 @@ from arb.analysis.statistics import FEWEST_TO_STUDENTISE
 from arb.contracts.records import Manifest
 from arb.render.tables import Table
 from arb.render.text import number
+from arb.render.views import after
 from arb.words import counted
 
 _MOST_COLUMNS = 5  # policies beside the problems' names, on a page or in a terminal
@@ -25,7 +26,7 @@ def matrix(board: pd.DataFrame, manifest: Manifest, policies: list[str]) -> list
     best = set(ranked.index[ranked["rank"] == 1]) if runs > 1 else set()
     problems = list(board["problem"].unique())
 
-    title = "Median labels at the stop" if at_stop else f"Mean {metric} after {budget:,} labels"
+    title = "Median labels at the stop" if at_stop else f"Mean {metric} {after(budget, manifest)}"
     title += f" ({counted(runs, 'run')}, seed {manifest.settings.seed})"
     legend = (
         "Bold: the best on a problem, and those not significantly behind it (paired tests, Holm, "

@@ -58,16 +58,17 @@ class Selection:
                 f"a figure holds {_MOST_PANELS} problems at most; choose with --problem"
             )
         made = figures.panels(drawings, plot in WITH_A_LEGEND, frame)
-        if self.analysis.manifest.kind.plots[plot] in ("run", *_PICTURES):
+        if self.analysis.manifest.plots[plot] in ("run", *_PICTURES):
             title = f"{self.policies[0]} on {self.problems[0]}, run {self.choices.run}"
             made.suptitle(figures.literal(title, 40 * len(drawings)))
         return made
 
     def drawings(self, plot: str) -> list[Drawing]:
-        kind = self.analysis.manifest.kind
-        if (name := kind.plots.get(plot)) is None:
-            others = ", ".join(kind.plots)
-            raise InputError(f"a plot of {plot} has no meaning on {kind.place}; draw {others}")
+        manifest = self.analysis.manifest
+        if (name := manifest.plots.get(plot)) is None:
+            where = "in these results" if manifest.goal.plots else f"on {manifest.kind.place}"
+            others = ", ".join(manifest.plots)
+            raise InputError(f"a plot of {plot} has no meaning {where}; draw {others}")
         if name == "held-out roc":
             return self._held_out_roc()
         if name in ("run", *_PICTURES):
@@ -85,11 +86,28 @@ class Selection:
         metric = next((name for name in (wanted, f"diag.{wanted}") if name in known), None)
         if metric is None:
             raise InputError(unknown("metric or diagnostic", wanted, known))
-        means = labelled(bands(self._rows(self.analysis.curves), metric), self.analysis.plan)
+        curves = self._rows(self.analysis.curves_to_draw)
+        means = labelled(bands(curves, metric), self.analysis.plan)
         if means.empty:
             raise InputError(f"none of these policies records {metric}")
+        if self.analysis.manifest.goal.reads_everything:
+            return self._reading_curves(means, metric)
         return [
             partial(figures.curves, bands=own, looks=self.looks, problem=str(name), metric=metric)
+            for name, own in means.groupby("problem", sort=False)
+        ]
+
+    def _reading_curves(self, means: pd.DataFrame, metric: str) -> list[Drawing]:
+        manifest, stops = self.analysis.manifest, self.analysis.median_stops()
+        promised = manifest.settings.recall if metric == self.analysis.curve_columns[0] else None
+        draw = partial(figures.reading, looks=self.looks, metric=metric, promised=promised)
+        return [
+            partial(
+                draw,
+                bands=own,
+                problem=str(name),
+                stops={policy: rows for (where, policy), rows in stops.items() if where == name},
+            )
             for name, own in means.groupby("problem", sort=False)
         ]
 

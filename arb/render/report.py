@@ -13,6 +13,7 @@ from plotly.offline import get_plotlyjs
 from arb.analysis.analysis import Analysis
 from arb.analysis.overall import pairwise
 from arb.analysis.statistics import FEWEST_TO_STUDENTISE
+from arb.contracts.goals import WHOLE_POOL
 from arb.contracts.records import Entry, Manifest
 from arb.registry.loading import DISTRIBUTION
 from arb.registry.plugins import Catalogue
@@ -36,12 +37,16 @@ def as_html(analysis: Analysis, reference: str | None, name: str) -> str:
     best_first, references = list(overall["policy"]), list(overall["reference"].dropna().unique())
     boards = {x.name: View(metrics=[x.name]).of(analysis) for x in manifest.metrics}
     board = boards[analysis.metric(None).name].frame
+    # Where another metric gives the ranks, the goal's has a curve, but ends the same for all.
+    boards[analysis.curve_columns[0]] = boards[analysis.metric(None).name]
     chances = pairwise(analysis.snapshot(None, None), best_first[:MOST_RIVALS])
     chance_cells = views.pairwise(chances, manifest).cells.to_dict("records")
     failures = analysis.failures.groupby(["policy", "status", "error"], sort=False)
     drawn = list(analysis.facts.items())[:_MOST_PICTURES]
     curves, is_audit = charts.charts(analysis, palette), manifest.settings.regime == "confidence"
-    columns = dict.fromkeys([*boards, *(chart["metric"] for chart in curves)])
+    columns = dict.fromkeys(
+        [analysis.curve_columns[0], *boards, *(chart["metric"] for chart in curves)]
+    )
     again = ["arb", "report", "--output", name, *(["--reference", reference] if reference else [])]
     return page(
         "report.html",
@@ -52,10 +57,11 @@ def as_html(analysis: Analysis, reference: str | None, name: str) -> str:
         goal=goal,
         settings=manifest.settings.of(goal),
         is_audit=is_audit,
+        reads_all=manifest.settings.budget == WHOLE_POOL and goal.reads_everything,
         warnings=_warnings(analysis),
         palette=palette,
         outlines={look.marker: charts.outline(look.marker) for look in palette.values()},
-        pays=findings.where_choosing_pays(analysis, best_first),
+        pays=None if is_audit else findings.where_choosing_pays(analysis, best_first),
         overall=overall_table,
         closing=summary.closing(overall, board, [], analysis.with_other_models(reference)),
         grid=summary.grid(board, best_first),
@@ -72,7 +78,9 @@ def as_html(analysis: Analysis, reference: str | None, name: str) -> str:
         untrusted=marks.MEANINGS[marks.UNTRUSTED],
         chart_data={
             "charts": curves,
-            "promise": {goal.metric: manifest.settings.epsilon} if is_audit else {},
+            "promise": {goal.metric: manifest.promised} if is_audit else {},
+            "symbol": goal.promise and goal.promise.symbol,
+            "reading": goal.reads_everything,
         },
         pictures={name: _picture(facts) for name, facts in drawn if "sketch" in facts},
         errors=[runs.to_dict("records") for _, runs in failures][:_MOST_FAILURES],

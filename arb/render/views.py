@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from arb.analysis.overall import FLOOR
+from arb.contracts.goals import WHOLE_POOL
 from arb.contracts.records import Manifest
 from arb.maths.arrays import Array
 from arb.render import marks
@@ -46,7 +47,7 @@ def leaderboard(board: pd.DataFrame, manifest: Manifest) -> Table:
         }
 
     higher = any(entry.name == metric and entry.higher_is_better for entry in manifest.metrics)
-    when = "at the stop" if at_stop else f"after {budget:,} labels"
+    when = "at the stop" if at_stop else after(budget, manifest)
     better = "higher" if higher else "lower"
     title = f"Mean {metric} {when} ({better} is better; seed {manifest.settings.seed})"
     legend = "Rank: by labels at the stop." if at_stop else _RANK
@@ -55,8 +56,15 @@ def leaderboard(board: pd.DataFrame, manifest: Manifest) -> Table:
     return _table(title, board, cells, legend + " Time: the policy's own, per run.")
 
 
+def after(budget: int, manifest: Manifest) -> str:
+    is_whole = manifest.goal.reads_everything and budget == WHOLE_POOL
+    return "at the end" if is_whole else f"after {budget:,} labels"
+
+
 def stops(board: pd.DataFrame, manifest: Manifest) -> Table:
-    form = _counts(manifest)
+    promise = manifest.goal.promise
+    assert promise
+    form, (scale, scale_means) = _counts(manifest), promise.scale
 
     def cells(row: Row) -> dict[str, str]:
         bound = "at least" if 2 * row["censored"] >= row["n"] > 0 else ""
@@ -69,29 +77,30 @@ def stops(board: pd.DataFrame, manifest: Manifest) -> Table:
             "95% interval": marks.interval(
                 manifest, row["labels_low"], row["labels_high"], form=form
             ),
-            "per H": form(row["labels_per_complexity"], 2),
+            scale: form(row["labels_per_complexity"], 2),
             "note": ", ".join(filter(None, notes)),
         }
 
     legend = (
         "Rank: 1 + the number of policies that stop significantly sooner. Below those that always "
         "stop come those with censored runs, which did not; then those in doubt after misses; and "
-        "last those that break their promise. Stopped: the runs whose rule fired. Per H: the "
-        "labels over the integral of H, the paper's measure of how hard a problem is."
+        "last those that break their promise. Stopped: the runs whose rule fired. "
+        f"{scale[0].upper()}{scale[1:]}: {scale_means}."
     )
-    settings = manifest.settings
-    title = f"Labels at the stop (epsilon {settings.epsilon:g}, seed {settings.seed})"
+    seed = manifest.settings.seed
+    title = f"Labels at the stop ({promise.setting} {manifest.promised:g}, seed {seed})"
     return _table(title, board, cells, legend)
 
 
 def audit(board: pd.DataFrame, manifest: Manifest) -> Table:
-    settings = manifest.settings
+    settings, goal, promise = manifest.settings, manifest.goal, manifest.goal.promise
+    assert promise
 
     def cells(row: Row) -> dict[str, str]:
         return {
             "problem": row["problem"],
             "policy": row["policy"],
-            manifest.goal.shown: number(row["mean"], 2),
+            goal.shown: number(row["mean"], promise.digits),
             "misses": f"{row['over_epsilon']}/{settings.runs}",
             "95% interval": interval(row["miss_low"], row["miss_high"], digits=2),
             "promise": row["verdict"],
@@ -99,11 +108,12 @@ def audit(board: pd.DataFrame, manifest: Manifest) -> Table:
         }
 
     legend = (
-        "Regret: the mean. A miss is a stop with regret above epsilon. The promise is kept if the "
+        f"{goal.shown.capitalize()}: the mean. A miss is a stop with {promise.miss}. "
+        "The promise is kept if the "
         "exact interval for its probability lies below delta, and broken if above. Open means that "
         f"these runs cannot tell; those that did not stop widen the interval. {_KEPT}"
     )
-    title = f"PAC audit (epsilon {settings.epsilon:g}, delta {settings.delta:g})"
+    title = f"PAC audit ({promise.setting} {manifest.promised:g}, delta {settings.delta:g})"
     return _table(title, board, cells, legend)
 
 
@@ -153,6 +163,11 @@ def overall(
             "Score: the geometric mean, over problems, of mean labels spent. Promise: the worst "
             f"verdict on any problem; open means that these runs cannot tell. {_KEPT}"
         )
+    elif manifest.goal.reads_everything:
+        legend = (
+            f"Score: the geometric mean, over problems, of {manifest.goal.loss_shown}; "
+            "lower is better."
+        )
     else:
         span = " to ".join(dict.fromkeys(f"{end:,.0f}" for end in [*budgets[:1], *budgets[-1:]]))
         when = "and over all checkpoints from" if is_span else "at"
@@ -161,9 +176,12 @@ def overall(
             f"problems, {when} {span or 'any number of'} labels; lower is better."
         )
     if len(references):
+        span = _SAVING_SPANS[manifest.goal.saving] if is_span else ""
+        if manifest.settings.recall:
+            span = f" of {manifest.settings.recall:g}"
         legend += (
             f" Saving: how many times fewer labels than {_reference(frame, manifest)} reach the "
-            f"same {manifest.goal.shown}{_SAVING_SPANS[manifest.goal.saving] if is_span else ''}."
+            f"same {manifest.goal.shown}{span}."
         )
     return _table(f"Overall, on {counted(problems, 'problem')}", frame, cells, legend)
 
@@ -263,7 +281,7 @@ def _rank(row: Row, manifest: Manifest) -> str:
 
 def _counts(manifest: Manifest) -> Form:
     """One form for all counts of labels: with an exponent, if the largest would need one."""
-    if "e" in number(manifest.settings.budget):
+    if "e" in number(manifest.settings.budget) and not manifest.goal.reads_everything:
         return lambda value, digits: scientific(value)
     return number
 

@@ -9,7 +9,9 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 
 from arb.contracts.data import PoolTask, Task
-from arb.contracts.kinds import CUBE, POOL, Kind, kind_of
+from arb.contracts.goals import AUC, RECALL, REGRET
+from arb.contracts.kinds import kind_of
+from arb.contracts.records import Settings
 from arb.contracts.roles import Metric
 from arb.contracts.traits import Traits
 from arb.errors import ContractError, naming_missing_extras
@@ -17,11 +19,16 @@ from arb.simulation.blame import Blame
 from arb.simulation.cube import Cube
 from arb.simulation.instance import Instance
 from arb.simulation.pool import Pool
+from arb.simulation.screening import Screening
 from arb.simulation.seeds import in_turn, instance_keys, stream
 
 AnyTask = TypeVar("AnyTask", bound=Task | PoolTask)
 
-_INSTANCES: dict[Kind, Callable[[Any], Instance]] = {CUBE: Cube, POOL: Pool.of}
+_INSTANCES: dict[str, Callable[[Any], Instance]] = {
+    REGRET.metric: Cube,
+    AUC.metric: Pool.of,
+    RECALL.metric: Screening.of,
+}
 
 
 class Blueprint(Protocol):
@@ -60,8 +67,8 @@ def build_instance(problem: Blueprint, seed: int, run: int) -> Any:
     return in_turn(build_instances(problem, seed, run), problem.traits, run)
 
 
-def prepared(instance: Any) -> Instance:
-    return _INSTANCES[kind_of(type(instance))](instance)
+def prepared(instance: Any, settings: Settings | None = None) -> Instance:
+    return _INSTANCES[kind_of(type(instance)).goal_for(settings or Settings()).metric](instance)
 
 
 def with_budget(task: AnyTask, policy: Blueprint, budget: int) -> AnyTask:

@@ -1,5 +1,6 @@
-"""What a run needs of its problem, whichever its kind. `cube` and `pool` each supply it."""
+"""What a run needs of its problem. `cube`, `pool` and `screening` supply it."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
 from arb.contracts.data import PoolTask, Task
@@ -17,6 +18,7 @@ class Arena(NamedTuple):
     points: Array
     targets: Array  # eta on the cube, and the held-out labels on a pool
     words: Any = None  # of those points, if they are rows with text
+    ranking: Callable[[], Array] | None = None  # their scores, if not those that the policy gives
 
 
 class Instance(Protocol):

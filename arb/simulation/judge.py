@@ -3,7 +3,7 @@
 import copy
 import inspect
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -27,9 +27,11 @@ class Judge:
         targets: Array,
         metrics: Mapping[str, Metric],
         words: Any = None,
+        ranking: Callable[[], Array] | None = None,
     ) -> None:
         self.task, self.points, self.targets, self.metrics = task, points, targets, metrics
         self.words, self.optimal_roc = words, _read_only(optimal_roc(targets))
+        self.ranking = ranking
         self.keeps_queries = any(getattr(m, "needs_queries", False) for m in metrics.values())
         self.queries: list[Any] = []
         self._last: tuple[Array, Roc] | None = None  # the latest scores, and their curve
@@ -56,7 +58,8 @@ class Judge:
         )
 
     def outcome_of(self, policy: Policy | PoolPolicy, labels: int) -> Outcome:
-        return self.outcome(scores_of(policy, self.points, self.words), labels)
+        scores = self.ranking() if self.ranking else scores_of(policy, self.points, self.words)
+        return self.outcome(scores, labels)
 
     def measure(self, policy: Policy | PoolPolicy, labels: int) -> dict[str, float]:
         """A row of the curve: the labels spent, the metrics and the diagnostics."""

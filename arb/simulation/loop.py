@@ -27,9 +27,9 @@ class Oracle(Protocol):
     def answer(self, request: Any, /) -> Any: ...
 
 
-def checkpoints(budget: int) -> list[int]:
-    """Five to a decade from 10, and the budget itself."""
-    spaced = (round(10 ** (k / 5)) for k in itertools.count(5))
+def checkpoints(budget: int, in_a_decade: int = 5) -> list[int]:
+    """Evenly spaced in logarithms from 10, and the budget itself."""
+    spaced = (round(10 ** (k / in_a_decade)) for k in itertools.count(in_a_decade))
     return [*itertools.takewhile(lambda labels: labels < budget, spaced), budget]
 
 

@@ -31,9 +31,10 @@ class Pool:
     columns: int  # of the table, that went into the features
     details: dict[str, Any]
     notes: list[str]
+    notes_on_the_split: list[str]  # those of the notes that matter only if rows are held out
 
     @classmethod
-    def of(cls, problem: PoolProblem) -> "Pool":
+    def of(cls, problem: PoolProblem, holds_out: bool = True) -> "Pool":
         # These need pandas, which is slow to import, and a run needs only the encoded pool.
         from arb.features.encoder import encode
         from arb.features.leaks import leak_warnings
@@ -41,16 +42,18 @@ class Pool:
         rows, labels = _rows_and_labels(problem)
         encoder, encoding = encode(rows)
         groups = encoding.duplicate_groups
-        check_splittable(groups, labels)
+        if holds_out:
+            check_splittable(groups, labels)
         details, notes = remarks(problem)
         notes += encoder.notes + leak_warnings(rows, labels, encoder, encoding)
+        on_the_split = []
         if (distinct := groups.max() + 1) < len(rows) / 2:
-            notes.append(
+            on_the_split.append(
                 f"only {distinct:,} of {len(rows):,} rows differ, and equal rows are held out "
                 "together, so the AUC is that on kinds of row which were never labelled"
             )
         elif (copies := np.bincount(groups).max()) > max(len(rows) / 10, 10):
-            notes.append(
+            on_the_split.append(
                 f"{copies:,} rows are equal and stay on one side of the split, so the share held "
                 f"out may be far from {HELD_OUT_SHARE:.0%}"
             )
@@ -60,7 +63,8 @@ class Pool:
             labels=labels[order],
             columns=len(encoder.features) + len(encoder.text_places),
             details=details,
-            notes=notes,
+            notes=notes + on_the_split,
+            notes_on_the_split=on_the_split,
         )
 
     def arena(self, problem: Traits, settings: Settings, run: int, policy: str = "") -> Arena:
@@ -93,6 +97,7 @@ class Pool:
             ],
             "details": self.details,
             "notes": self.notes,
+            "notes_on_the_split": self.notes_on_the_split,
         }
 
 

@@ -27,9 +27,13 @@ class PoolOracle:
         return np.asarray(self.labels[rows])
 
 
-def ask_for_rows(policy: PoolPolicy, count: int, candidates: Array) -> Array:
-    """What the policy asks for, checked to be `count` distinct candidates."""
+def ask_for_rows(
+    policy: PoolPolicy, count: int, candidates: Array, may_stop: bool = False
+) -> Array:
+    """What the policy asks for, checked to be `count` distinct candidates; or none, at its stop."""
     asked: Any = policy.ask(count, candidates.copy())
+    if asked is None and may_stop:
+        return np.empty(0, np.int64)
     rows = np.array(asked)
     if rows.ndim != 1 or (rows.size and rows.dtype.kind not in "iu"):
         found = "None" if asked is None else f"{rows.dtype} of the shape {rows.shape}"

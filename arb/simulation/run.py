@@ -33,11 +33,12 @@ def simulate(
     name, blame_problem = policy.traits.seed_name, Blame(str(problem.traits))
     keys = run_keys(settings.seed, problem.traits, run, name)
     with blame_problem:
-        task, oracle, points, targets, words = instance.arena(problem.traits, settings, run, name)
-        task = with_budget(task, policy, settings.budget)
-        judge = Judge(
-            task, points, targets, {m.traits.spec: build_metric(m) for m in metrics}, words
+        task, oracle, points, targets, words, ranking = instance.arena(
+            problem.traits, settings, run, name
         )
+        task = with_budget(task, policy, settings.budget)
+        measures = {metric.traits.spec: build_metric(metric) for metric in metrics}
+        judge = Judge(task, points, targets, measures, words, ranking)
 
     with Blame(str(policy.traits)), global_state_from(stream("global", *keys)):
         if not policy.supports(task):

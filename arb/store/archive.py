@@ -64,9 +64,8 @@ def packed(benchmark: Benchmark) -> bytes:
 
 def _conditions(manifest: Manifest) -> dict[str, Any]:
     """What decides a run besides its policy and its problem."""
-    names = ("budget", "epsilon", "delta", "seed")
-    settings = {name: getattr(manifest.settings, name) for name in names}
-    return settings | {"metrics": sorted(metric.spec for metric in manifest.metrics)}
+    metrics = sorted(metric.spec for metric in manifest.metrics)
+    return manifest.settings.of_a_run() | {"metrics": metrics}
 
 
 def _specs(manifest: Manifest) -> dict[str, tuple[str, str]]:

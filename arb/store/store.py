@@ -53,7 +53,7 @@ class Listing(NamedTuple):
         return {
             "benchmark": self.number,
             "started": self.started,
-            **asdict(manifest.settings),
+            **manifest.settings.as_dict(),
             "policies": "; ".join(entry.name for entry in manifest.policies),
             "problems": "; ".join(entry.name for entry in manifest.problems),
             "failed": self.failed,

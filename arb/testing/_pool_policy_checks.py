@@ -1,5 +1,7 @@
 """What every pool policy must do. A check's docstring is the likely cause of its failure."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from arb.contracts.data import PoolTask
@@ -11,6 +13,7 @@ from arb.simulation.building import (
     with_budget,
 )
 from arb.simulation.pool_oracle import PoolOracle, ask_for_rows
+from arb.simulation.screening import OracleToTheStop
 from arb.simulation.seeds import stream
 from arb.simulation.truth import finite_vector
 from arb.testing._problems import made_up_pool
@@ -19,6 +22,7 @@ from arb.testing._verdicts import Skip, demand, global_state_untouched, same_arr
 
 _BATCHES = (1, 1, 2, 9, 40, 160, 120)  # most of the pool, so that any warm-up has ended
 _LEAST_AUC = 0.75  # halfway from a constant score to the best one, which has about 0.93
+_RECALL, _SCREENED = 0.9, 60  # the rows that are screened, in about ten batches
 
 
 class _Trial:
@@ -26,6 +30,8 @@ class _Trial:
 
     def __init__(self, recipe: Recipe, sign: int = 1) -> None:
         task, self.labels, self.held_out, self.held_out_labels = made_up_pool(sign)
+        if not recipe.supports(with_budget(task, recipe, len(self.labels))):
+            task = replace(task, recall=_RECALL)  # it may be for screening alone
         self.task: PoolTask = with_budget(task, recipe, len(self.labels))
         if not recipe.supports(self.task):
             raise Skip(f"it does not support {self.task}")
@@ -33,9 +39,15 @@ class _Trial:
         self.oracle = PoolOracle(self.labels)
 
     def label(self, count: int) -> Array:
-        rows = self.oracle.ask(self.policy, count)
-        self.policy.tell(rows.copy(), self.oracle.answer(rows))
+        """The rows that it was told of, which are none once it has stopped."""
+        rows = self.ask(count, np.flatnonzero(self.oracle.is_candidate))
+        if len(rows):
+            self.policy.tell(rows.copy(), self.oracle.answer(rows))
         return rows
+
+    def ask(self, count: int, candidates: Array) -> Array:
+        may_stop = self.task.recall is not None and getattr(self.policy, "stops", False)
+        return ask_for_rows(self.policy, count, candidates, may_stop)
 
     def scores(self) -> Array:
         return finite_vector("score", self.policy.score(self.held_out.copy()), len(self.held_out))
@@ -62,7 +74,7 @@ def queries(recipe: Recipe) -> None:
         trial.label(count)
     some = np.flatnonzero(trial.oracle.is_candidate)[5::7]  # as when a campaign reserves rows
     for count, candidates in ((10, some), (3, some[-3:])):
-        ask_for_rows(trial.policy, count, candidates)
+        trial.ask(count, candidates)
 
 
 def scores_without_labels(recipe: Recipe) -> None:
@@ -127,7 +139,22 @@ def learns(recipe: Recipe) -> str:
     return finding
 
 
+def screens(recipe: Recipe) -> str:
+    """It is also told of rows that it did not ask for. To return None, it must set stops = True."""
+    whole, labels, *_ = made_up_pool()
+    task = PoolTask(features=whole.features[:_SCREENED], recall=_RECALL)
+    task, labels = with_budget(task, recipe, _SCREENED), labels[:_SCREENED]
+    if not recipe.supports(task):
+        raise Skip("it does not support screening")
+    policy = build_policy_for_a_run(recipe, task, stream("check policy"))
+    oracle = OracleToTheStop(labels, _RECALL, task.delta, stream("check draws"))
+    while (rows := oracle.ask(policy, _SCREENED)) is not None:
+        policy.tell(rows.copy(), oracle.answer(rows))
+    found = f"{labels[oracle.order].sum()} of {labels.sum()} positives"
+    return f"it stopped with {found}, after {oracle.answered} of {_SCREENED} rows"
+
+
 CHECKS = (
     *(builds, queries, scores_without_labels, scoring_changes_nothing, seeded, global_random_state),
-    *(restored_by_telling, constant_labels, learns),
+    *(restored_by_telling, constant_labels, learns, screens),
 )

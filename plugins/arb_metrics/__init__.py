@@ -6,6 +6,7 @@ import arb
 from arb_metrics.discordance import Discordance
 from arb_metrics.labelled import Auc, AveragePrecision, Tpr
 from arb_metrics.roc_gaps import AucGap, Regret, TprGap
+from arb_metrics.screening import Hindsight, Recall, ShareRead
 
 
 @arb.hookimpl
@@ -18,4 +19,7 @@ def arb_register_metrics() -> dict[str, Callable[..., arb.Metric]]:
         "auc": Auc,
         "tpr": Tpr,
         "average-precision": AveragePrecision,
+        "recall": Recall,
+        "share-read": ShareRead,
+        "hindsight": Hindsight,
     }

@@ -9,6 +9,7 @@ from arb_policies.elimination.on_grid import ActiveClassification, ActiveRank, N
 from arb_policies.elimination.smooth_rank import ContinuousSmoothRank, SmoothRank
 from arb_policies.pools.policies import PoolRandom, PoolTop, PoolUncertainty
 from arb_policies.pools.pool_rank import PoolRank
+from arb_policies.pools.stopping import PoolStop
 from arb_policies.pools.strategies import Skactiveml
 from arb_policies.random_scores import RandomScores
 from arb_policies.regression.adaptive_rank import AdaptiveRank, PassiveMultiscale
@@ -39,5 +40,6 @@ def arb_register_policies() -> dict[str, Callable[..., arb.Policy | arb.PoolPoli
         "pool-random": PoolRandom,
         "pool-uncertainty": PoolUncertainty,
         "pool-top": PoolTop,
+        "pool-stop": PoolStop,
         "skactiveml": Skactiveml,
     }

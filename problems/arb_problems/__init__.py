@@ -12,6 +12,7 @@ from arb_problems.generators.piecewise import piecewise
 from arb_problems.generators.random_walk import random_walk
 from arb_problems.generators.real_valued import RealValued
 from arb_problems.generators.shapes import plateau, ramp, rare, sine
+from arb_problems.pools.hidden import hidden_positives
 from arb_problems.pools.pool import pool
 
 
@@ -29,6 +30,7 @@ def arb_register_problems() -> dict[str, Callable[..., arb.Problem | arb.PoolPro
         "real-valued": RealValued,
         "sine": sine,
         "pool": pool,
+        "hidden-positives": hidden_positives,
         "table": table,
         "home-credit": home_credit,
         "credit-default": credit_default,

@@ -33,6 +33,7 @@ MISTAKES = {
     "restored-by-telling": {"tell": remembers_the_last_batch_only},
     "constant-labels": {"score": lambda self, x: x[:, 0] * (1 / int((self.labels == 1).sum()))},
     "learns": {"score": lambda self, features: features[:, 0]},
+    "screens": {"ask": lambda self, count, rows: None if self.labels.max() > 0 else rows[:count]},
 }
 
 

@@ -23,7 +23,7 @@ KINDS = {"problems": "problem", "baselines": "policy", "metrics": "metric"}
 def test_a_version_keeps_its_definition(name):
     catalogue, recorded = Catalogue(), RECORDED[name]
     suite = load_suite(name, catalogue)
-    assert vars(suite.settings({})) == recorded["settings"]
+    assert suite.settings({}).as_dict() == recorded["settings"]
     for key, kind in KINDS.items():
         components = resolve(kind, getattr(suite, key), catalogue)
         assert [one.name for one in components] == list(recorded[key])

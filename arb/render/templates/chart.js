@@ -2,7 +2,7 @@
 // The chart of a metric against labels, its legend, and the values at one checkpoint.
 
 const byId = (id) => document.getElementById(id);
-const { charts, promise } = JSON.parse(byId("curves").textContent);
+const { charts, promise, symbol, reading } = JSON.parse(byId("curves").textContent);
 const DASHES = { solid: "solid", dashed: "dash", dotted: "dot", dashdot: "dashdot" };
 const SYMBOLS = {
   o: "circle", s: "square", D: "diamond", "^": "triangle-up", v: "triangle-down",
@@ -70,7 +70,10 @@ function figure(dark) {
     title: { text: chart?.title ?? "No policy records this here", font: { size: 15 } },
     height: 420,
     margin: { t: 60, r: 10, b: 50, l: 50 },
-    xaxis: { ...axis("labels", true), dtick: 1, exponentformat: "power", hoverformat: ",d" },
+    xaxis: {
+      ...(reading ? axis("rows read", false) : { ...axis("labels", true), dtick: 1, exponentformat: "power" }),
+      hoverformat: ",d",
+    },
     yaxis: {
       ...axis(chart?.axis ?? "", chart?.logarithmic),
       ...(chart?.logarithmic && { dtick: decades > 3 ? 1 : "D2", tickformat: "~g" }),
@@ -78,7 +81,7 @@ function figure(dark) {
     shapes: !epsilon ? [] : [{
       type: "line", xref: "paper", x0: 0, x1: 1, y0: epsilon, y1: epsilon,
       line: { color: ink, dash: "dot", width: 1 },
-      label: { text: `ε = ${epsilon}`, textposition: "end" },
+      label: { text: `${symbol} = ${epsilon}`, textposition: "end" },
     }],
     hovermode: "x unified",
     dragmode: false,

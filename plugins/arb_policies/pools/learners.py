@@ -61,13 +61,19 @@ def fit_classifier(
 
 def fit_svm(rows: Any, labels: arb.Array, seed: int) -> Callable[[Any], arb.Array]:
     """A linear SVM with the settings of ASReview 3's default. The rows may be sparse."""
+    if not 0 < labels.sum() < len(labels):
+        return _tied
+    return _scoring(svm_of(rows, labels, seed, C=_SVM_C))
+
+
+def svm_of(rows: Any, labels: arb.Array, seed: int, **settings: Any) -> Any:
+    """A fitted LinearSVC. The labels must be of both classes."""
     from sklearn.svm import LinearSVC
 
-    if not 0 < (positives := labels.sum()) < len(labels):
-        return _tied
+    positives = labels.sum()
     weights = np.where(labels == 1, _SVM_RATIO / positives, 1 / (len(labels) - positives))
-    svm = LinearSVC(C=_SVM_C, random_state=seed)
-    return _scoring(svm.fit(rows, labels, sample_weight=weights / weights.mean()))
+    svm = LinearSVC(random_state=seed, **settings)
+    return svm.fit(rows, labels, sample_weight=weights / weights.mean())
 
 
 def _tied(rows: Any) -> arb.Array:

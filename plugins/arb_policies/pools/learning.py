@@ -12,6 +12,7 @@ from scipy.sparse import csr_array
 import arb
 from arb_policies.pools.bayes import Additive, Posterior
 from arb_policies.pools.columns import Columns
+from arb_policies.pools.finding import Finder
 from arb_policies.pools.learners import DEFAULT, SVM, Learner, Model, fit_classifier, fit_svm
 from arb_policies.pools.words import Text, WordModel
 
@@ -30,6 +31,7 @@ class Learning(arb.PoolPolicy):
         self.task, self.rng, self.learner = task, rng, learner
         self.seed = int(rng.integers(2**31))
         self.labels = np.full(len(task.features), _UNLABELLED)
+        self._finders: dict[bool, Finder] = {}
 
     @abstractmethod
     def choose(self, count: int, candidates: arb.Array) -> arb.Array:
@@ -53,6 +55,8 @@ class Learning(arb.PoolPolicy):
     def score(self, features: arb.Array, words: csr_array | None = None) -> arb.Array:
         """Without the rows' words, it learns from the components of their text."""
         features = np.asarray(features, dtype=float)
+        if self.task.recall is not None and self.learner == DEFAULT:
+            return self._for_screening(words is not None)(features, words)
         if words is None or self.task.words is None or self.learner not in (DEFAULT, SVM):
             return self.model(features)
         return (self.word_model if self.learner == DEFAULT else self._svm)(features, words)
@@ -91,6 +95,12 @@ class Learning(arb.PoolPolicy):
             return Posterior(self._additive, features, labels)
         model = fit_classifier(self.learner, self._columns, features, labels, self.seed)
         return model or Posterior(self._additive, features, labels)
+
+    def _for_screening(self, with_words: bool) -> Callable[..., arb.Array]:
+        """A run of screening has a hundred fits, for which the default learner is too slow."""
+        if with_words not in self._finders:
+            self._finders[with_words] = Finder(self.task, self.seed, with_words)
+        return self._finders[with_words].fit(self.labelled, self.labels[self.labelled])
 
     def without_repeats(self, candidates: arb.Array, count: int) -> arb.Array:
         """The candidates in their order, less copies of earlier ones, unless `count` needs them."""
