@@ -11,16 +11,17 @@ import pandas as pd
 from annotated_types import Interval
 
 from arb import files
-from arb.campaign import batches, frames, progress, starting
+from arb.campaign import batches, extending, frames, progress, ranking, starting
 from arb.campaign.answers import changes_in, withdrawal
 from arb.campaign.entries import Batch
 from arb.campaign.file import opened
+from arb.campaign.further import Further
 from arb.campaign.ids import notes_on_fragile
 from arb.campaign.labellers import author_of, known_as
 from arb.campaign.ledger import Ledger
-from arb.campaign.overwriting import check_replaceable
+from arb.campaign.overwriting import check_replaceable, refuse_inputs
 from arb.campaign.policy import CampaignPolicy, find_policy
-from arb.campaign.references import is_ris, write_ris
+from arb.campaign.references import is_ris, write_further_ris, write_ris
 from arb.campaign.returned import name_of, read_returned, reason_name
 from arb.campaign.review import in_doubt
 from arb.campaign.spelling import choices
@@ -28,7 +29,7 @@ from arb.campaign.table import StoredTable
 from arb.contracts.kinds import DEFAULT_POOL_POLICY
 from arb.errors import InputError, as_path
 from arb.reading.names import spelled
-from arb.reading.options import Classes, FileOptions, TableOptions, check_options
+from arb.reading.options import Classes, FileOptions, FurtherOptions, TableOptions, check_options
 from arb.reading.sources import Source, naming
 from arb.registry.arguments import PathLike, Plugins, as_list
 from arb.registry.parameters import Parameter
@@ -41,6 +42,7 @@ DEFAULT_FILE = "arb-campaign.sqlite"
 _COUNT = Parameter("count", Annotated[int, Interval(ge=1, le=10**9)])
 _DOUBTS = Parameter("count", Annotated[int, Interval(ge=0, le=10**5)])
 _OVERLAP = Parameter("overlap", Annotated[float, Interval(ge=0, le=1)])
+_CUTOFF = Parameter("recall", Annotated[float, Interval(gt=0, lt=1)] | None)
 _HOLDOUT = Parameter("holdout", Annotated[float, Interval(ge=0, lt=1)])
 _THRESHOLD = Parameter("threshold", float | None)
 
@@ -229,22 +231,67 @@ class Campaign:
         """The labels and the estimate of AUC as they stood after each batch."""
         return progress.progress(self.path, self._policy_of, whole_history=True).history
 
-    def rank(self, output: PathLike | None = None) -> pd.DataFrame:
+    def extend(
+        self, source: Source, *, negative: Classes = None, **options: Unpack[FurtherOptions]
+    ) -> dict[str, Any]:
+        """Add the rows of a file or a DataFrame, labelled or not: all of them or none.
+
+        It gives the numbers of new `rows` and of those `labelled`, and the `duplicates`, which are
+        left out. Each has its `row` in the source, and the `id` of the row that stands for it.
+        """
+        check_options(options, FurtherOptions)
+        with opened(self.path, write=True) as file, naming(source):
+            *counts, notes = extending.extend(file, source, options, negative)
+        _warn([*notes, *progress.store_estimates(self.path, self._policy_of)])
+        return dict(zip(["rows", "labelled", "duplicates"], counts, strict=True))
+
+    def rank(
+        self,
+        output: PathLike | None = None,
+        *,
+        source: Source | None = None,
+        recall: float | str | None = None,
+        **options: Unpack[FurtherOptions],
+    ) -> pd.DataFrame:
         """Every row with its label, `score` and `rank`, the likeliest positive first.
 
         The scores learn from every label. `output` is a .csv, .xlsx or, of references, .ris file.
+
+        source: a file or a DataFrame whose rows are ranked instead. The campaign does not change.
+        recall: adds a column `flagged`, to catch this share of the positives. The frame's
+        ``attrs["cutoff"]`` then has the `recall` and `precision` to expect, with their intervals.
         """
+        check_options(options, FurtherOptions)
+        share, new = _CUTOFF.convert(recall), None
+        if options and source is None:
+            raise InputError(f"{next(iter(options))} is for reading a file to rank, so name one")
+        if share and is_ris(output):
+            raise InputError("RIS has no place for the column 'flagged'; write a .csv or .xlsx")
         with opened(self.path) as file:
-            ledger, start = file.ledger, file.ledger.start
-            header = [*start.columns, start.label, *frames.score_names(ledger)]
-            path = None if is_ris(output) else self._output(output, ledger, header, start.size)
-            excerpt = frames.ranking(ledger, self._policy_of(file.table))
+            if source is not None:
+                with naming(source):
+                    new = Further(source, options, file.ledger, file.table)
+                if output and not isinstance(source, pd.DataFrame):
+                    files.refuse_to_replace(as_path(output), [as_path(source)])
+            table, path = ranking.as_table(new) if new else file.table, None
+            *added, flag = ranking.added_names(table)
+            if not is_ris(output):
+                header = [*table.start.columns, table.start.label, *added]
+                path = self._output(output, file.ledger, header, table.start.size, last=flag)
+            excerpt, expected, notes = ranking.ranking(
+                file.ledger, self._policy_of(file.table), table, new, share
+            )
             ranked = excerpt.for_a_program()
         if path:
             files.write(path, as_file(path, excerpt.for_a_file(), excerpt.numeric()))
+        elif output and new:
+            refuse_inputs(as_path(output), self.path, file.ledger)
+            write_further_ris(output, new.cells.records, excerpt.rows)
         elif output:
             write_ris(self.path, output, excerpt.rows)
-        _warn(frames.notes_on_ranking(ledger))
+        if expected:
+            ranked.attrs["cutoff"] = expected
+        _warn(notes)
         return ranked
 
     def export(self, output: PathLike | None = None, *, log: bool = False) -> pd.DataFrame:
@@ -272,12 +319,18 @@ class Campaign:
         header: list[str],
         rows: int,
         may_hold_labels: bool = True,
+        last: str = "",
     ) -> Path | None:
         """The path, once it is known that so many rows may be written there."""
         if output is None:
             return None
         check_replaceable(
-            path := as_path(output), self.path, ledger, header, may_hold_labels=may_hold_labels
+            path := as_path(output),
+            self.path,
+            ledger,
+            header,
+            may_hold_labels=may_hold_labels,
+            last=last,
         )
         check_fits(path, rows, len(header))
         return path

@@ -7,13 +7,14 @@ from arb.campaign.estimate import allowing_for_skips, ranks_among
 from arb.campaign.ledger import Ledger
 from arb.campaign.policy import CampaignPolicy
 from arb.digests import digest
+from arb.maths.arrays import Array
 from arb.maths.roc import roc
 from arb.simulation.seeds import stream
 from arb.words import counted
 
 _FEWEST_OF_A_CLASS = 5  # with fewer, the interval would say next to nothing
 _FOLDS = 5  # of the reserve, so at the usual share each fit lacks only 4% of the labels
-_REFERENCE_ROWS = 5000  # enough to place a score within the ranking
+REFERENCE_ROWS = 5000  # enough to place a score within the ranking
 _FEWEST_LEFT = 50  # an AUC on fewer rows is mostly chance
 _ALLOWS_FOR_SKIPS = "+skips"
 
@@ -29,31 +30,42 @@ def estimate(stage: Ledger, policy: CampaignPolicy) -> Estimate:
     as often, and the final ranking does learn from those.
     """
     rng = stream("campaign estimate", stage.start.seed)
+    is_covered = _covered(stage)
     evidence = np.append(stage.evidence(), stage.skipped_reserve())
-    labelled = np.flatnonzero(stage.is_labelled)
-    is_judged = stage.is_unanswered
-    if _is_nearly_done(stage):
-        is_judged = np.ones(stage.start.size, bool)
-    reference = rng.permutation(np.flatnonzero(is_judged))[:_REFERENCE_ROWS]
+    evidence = evidence[is_covered[evidence]]
+    is_judged = is_covered if _is_nearly_done(stage) else is_covered & stage.is_unanswered
+    reference = rng.permutation(np.flatnonzero(is_judged))[:REFERENCE_ROWS]
+    ranks, spread = cross_fitted(evidence, reference, stage, policy)
 
-    # Two fits' scores are not on one scale, but their ranks among the same rows are.
-    ranks, population = np.empty(len(evidence)), []
+    labels, sampled = stage.labels[evidence], stage.arrival_of(evidence)
+    arrivals = sampled, np.tile(stage.arrival_of(reference), _FOLDS)
+    if _is_nearly_done(stage):
+        spread, arrivals = ranks, (sampled, sampled)
+    weights = stage.weights(stage.evidence())[sampled]
+    return Estimate(
+        entries=len(stage.entries),
+        learner=_signature(stage, policy),
+        overall=roc(*(column[labels >= 0] for column in (labels, ranks, weights))).auc,
+        **allowing_for_skips(ranks, labels, spread, int(is_judged.sum()), rng, arrivals)._asdict(),
+    )
+
+
+def cross_fitted(
+    sample: Array, reference: Array, stage: Ledger, policy: CampaignPolicy
+) -> tuple[Array, Array]:
+    """The ranks of the sample, each by a fit that lacks it; and the reference's by every fit.
+
+    Two fits' scores are not on one scale, but their ranks among the same rows are.
+    """
+    labelled, ranks, population = np.flatnonzero(stage.is_labelled), np.empty(len(sample)), []
     for fold in range(_FOLDS):
-        rows = evidence[fold::_FOLDS]
+        rows = sample[fold::_FOLDS]
         known = np.setdiff1d(labelled, rows)
         scores = policy.score(np.append(rows, reference), known, stage.labels)
         placed = ranks_among(scores, scores[len(rows) :])
         ranks[fold::_FOLDS] = placed[: len(rows)]
         population.append(placed[len(rows) :])
-
-    labels = stage.labels[evidence]
-    spread = ranks if _is_nearly_done(stage) else np.concatenate(population)
-    return Estimate(
-        entries=len(stage.entries),
-        learner=_signature(stage, policy),
-        overall=roc(labels[labels >= 0], ranks[labels >= 0]).auc,
-        **allowing_for_skips(ranks, labels, spread, int(is_judged.sum()), rng)._asdict(),
-    )
+    return ranks, np.concatenate(population)
 
 
 def serves(stored: Estimate, stage: Ledger, policy: CampaignPolicy | None, as_it_is: bool) -> bool:
@@ -111,6 +123,11 @@ def cautions(ledger: Ledger) -> list[str]:
             f"the AUC needs {_FEWEST_OF_A_CLASS} reserved rows of each class, and so far has "
             f"{positives:,} positive and {negatives:,} negative",
         ]
+    if new := int((ledger.is_unanswered & ~_covered(ledger)).sum()):
+        notes.append(
+            f"the AUC leaves out {counted(new, 'row')} that arrived apart, "
+            "until some of their own reserve has labels"
+        )
     if blank := _left_blank(ledger):
         notes.append(
             f"blanks could bias the AUC: batches came back without {counted(blank, 'reserved row')}"
@@ -122,7 +139,13 @@ def cautions(ledger: Ledger) -> list[str]:
 
 
 def _is_nearly_done(ledger: Ledger) -> bool:
-    return bool(ledger.is_unanswered.sum() < _FEWEST_LEFT)
+    return bool((ledger.is_unanswered & _covered(ledger)).sum() < _FEWEST_LEFT)
+
+
+def _covered(ledger: Ledger) -> Array:
+    """The rows of the arrivals that have any evidence. Nothing is known about the others."""
+    is_sampled = ledger.weights(ledger.evidence()) > 0
+    return np.repeat(is_sampled, [one.size for one in ledger.arrivals])
 
 
 def _left_blank(ledger: Ledger) -> int:

@@ -2,7 +2,7 @@
 
 The sample was drawn from all the rows, and those that are left lack the ones that the policy chose.
 So the sample is post-stratified: each run of neighbours in the ranking stands for the rows that are
-left in that stretch of it.
+left in that stretch of it. Each arrival of rows is sampled apart, and stands only for its own.
 """
 
 from typing import NamedTuple
@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from arb.maths.arrays import Array
+from arb.maths.roc import roc
 
 _DECIMALS = 3  # ranks are rounded into cells, so that the time does not grow with the sample
 _STRATUM = 8  # sampled rows; fewer make the weights noisy, and more blur where rows were taken
@@ -19,6 +20,9 @@ _TAIL = 0.025
 # bound imagines part of a row of each class at its worst end, as Gaffke's bound does with a whole
 # row. A third covered about 97% on development tables, and half was needlessly wide.
 _PSEUDO_COUNT = 1 / 3
+
+
+Arrivals = tuple[Array, Array]  # that of each sampled row, and of each row of the population
 
 
 class Interval(NamedTuple):
@@ -35,44 +39,66 @@ def ranks_among(scores: Array, reference: Array) -> Array:
 
 
 def auc_interval(
-    ranks: Array, labels: Array, population: Array, size: int, rng: np.random.Generator
+    ranks: Array,
+    labels: Array,
+    population: Array,
+    size: int,
+    rng: np.random.Generator,
+    arrivals: Arrivals | None = None,
 ) -> Interval:
     """For `size` rows whose ranks are spread like `population`. All ranks lie in [0, 1].
 
     The interval is a Bayesian bootstrap. Each draw gives the sampled rows random weights, and then
     draws the `size` rows from them, since few positives may be left to judge by.
     """
+    sampled, spread = arrivals or (np.zeros(len(ranks)), np.zeros(len(population)))
     cells, cell = np.unique(ranks.round(_DECIMALS), return_inverse=True)
-    counts = np.array([np.bincount(cell, labels == label) for label in (0, 1)])
-    stands_for = size * _shares(cells, counts.sum(axis=0), population)
-    expected = rng.gamma(counts, size=(_DRAWS, *counts.shape)) * stands_for
-    imagined = rng.gamma(_PSEUDO_COUNT, size=(2, _DRAWS)) * size / len(ranks)
+    best, expected = np.zeros((2, len(cells))), np.zeros((_DRAWS, 2, len(cells)))
+    heaviest = 0.0
+    for arrival in np.unique(sampled):
+        is_own, left = sampled == arrival, population[spread == arrival]
+        own, place = np.unique(cell[is_own], return_inverse=True)
+        counts = np.array([np.bincount(place, labels[is_own] == label) for label in (0, 1)])
+        rows = size * len(left) / len(population)
+        stands_for = rows * _shares(cells[own], counts.sum(axis=0), left)
+        best[:, own] += counts * stands_for
+        expected[:, :, own] += rng.gamma(counts, size=(_DRAWS, *counts.shape)) * stands_for
+        heaviest = max(heaviest, rows / is_own.sum())
+    imagined = rng.gamma(_PSEUDO_COUNT, size=(2, _DRAWS)) * heaviest
 
     def draws(negative_at: int, positive_at: int) -> Array:
         means = np.pad(expected, [(0, 0), (0, 0), (1, 1)])  # a cell beyond each end
         means[:, 0, negative_at], means[:, 1, positive_at] = imagined
         return _auc(rng.poisson(means))
 
-    auc = float(_auc(counts * stands_for))
+    auc = float(_auc(best))
+    if np.isnan(auc):  # the arrivals that have rows left have shown only one class
+        return Interval(roc(labels, ranks).auc, 0.0, 1.0)
     low = np.nanquantile(np.append(draws(negative_at=-1, positive_at=0), auc), _TAIL)
     high = np.nanquantile(np.append(draws(negative_at=0, positive_at=-1), auc), 1 - _TAIL)
     return Interval(auc, min(float(low), auc), max(float(high), auc))
 
 
 def allowing_for_skips(
-    ranks: Array, labels: Array, population: Array, size: int, rng: np.random.Generator
+    ranks: Array,
+    labels: Array,
+    population: Array,
+    size: int,
+    rng: np.random.Generator,
+    arrivals: Arrivals,
 ) -> Interval:
     """As `auc_interval`, where the sampled rows with a label below 0 were skipped.
 
     Nothing is assumed about why. Each end is that of the labels for them which move it out most.
     """
     is_known = labels >= 0
-    found = auc_interval(ranks[is_known], labels[is_known], population, size, rng)
+    known = arrivals[0][is_known], arrivals[1]
+    found = auc_interval(ranks[is_known], labels[is_known], population, size, rng, known)
     if is_known.all():
         return found
     worst, best = (_least_ordered(sign * ranks, labels) for sign in (1, -1))
-    low = auc_interval(ranks, worst, population, size, rng).low
-    high = auc_interval(ranks, best, population, size, rng).high
+    low = auc_interval(ranks, worst, population, size, rng, arrivals).low
+    high = auc_interval(ranks, best, population, size, rng, arrivals).high
     return Interval(found.auc, min(low, found.low), max(high, found.high))
 
 

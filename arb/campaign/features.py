@@ -1,21 +1,25 @@
 """A campaign's features. They are computed at its start and kept, so no command waits for them."""
 
 import io
+import zlib
 from collections.abc import Iterator
 
 import numpy as np
 from scipy import sparse
 
 from arb.campaign.table import StoredTable
-from arb.features.encoder import encode
+from arb.features.encoder import Encoder, encode
 from arb.features.encoding import Encoding
 from arb.maths.arrays import Array
 
 _PART_BYTES = 2**28  # SQLite takes no value above a gigabyte
+_TERMS = "terms"
 _SPARSE = ("data", "indices", "indptr", "shape")
 
 
-def parts_of_encoding(encoding: Encoding) -> Iterator[tuple[str, bytes]]:
+def parts_of_encoding(encoder: Encoder, encoding: Encoding) -> Iterator[tuple[str, bytes]]:
+    if encoder.text:
+        yield _TERMS, zlib.compress("\n".join(encoder.text.terms).encode(), level=1)
     arrays = {name: np.asarray(x) for name, x in vars(encoding).items() if name != "words"}
     if (words := encoding.words) is not None:
         arrays |= {name: np.asarray(getattr(words, name)) for name in _SPARSE}
@@ -23,6 +27,12 @@ def parts_of_encoding(encoding: Encoding) -> Iterator[tuple[str, bytes]]:
         for number, piece in enumerate(np.array_split(array, array.nbytes // _PART_BYTES + 1)):
             np.save(content := io.BytesIO(), piece)
             yield f"encoded {name} {number}", content.getvalue()
+
+
+def terms_of(table: StoredTable) -> list[str]:
+    """The word or pair of words for each column of the encoding's `words`."""
+    has_terms = _TERMS in table.start.checksums
+    return zlib.decompress(table.part(_TERMS)).decode().split("\n") if has_terms else []
 
 
 def encoding_of(table: StoredTable) -> Encoding:

@@ -11,7 +11,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from arb.campaign.entries import ENTRY_TYPES, LogEntry, Start
+from arb.campaign.entries import ENTRY_TYPES, Arrival, LogEntry, Start
 from arb.campaign.ledger import Ledger
 from arb.campaign.table import StoredTable
 from arb.digests import digest
@@ -47,6 +47,13 @@ class CampaignFile:
         stamp(self._connection, FORMAT)  # an earlier release could not read the entry
         _append(self._connection, entry)
         self.ledger = Ledger([*self.ledger.entries, entry])
+        if isinstance(entry, Arrival):
+            self.table = StoredTable(self.ledger.start, self._part)
+
+    def replace_parts(self, parts: Iterable[tuple[str, bytes]]) -> dict[str, int]:
+        """It gives their checksums, which an `Arrival` must then put in the log."""
+        self._connection.execute("DELETE FROM parts")
+        return _insert(self._connection, parts)
 
     def check(self) -> None:
         """Look for damage in every part. Without this, only what is read is checked."""
@@ -111,11 +118,7 @@ def create(
         for table in _TABLES:
             connection.execute(f"CREATE TABLE {table}")
         connection.execute("INSERT INTO head VALUES ('')")
-        checksums = {}
-        for name, content in parts:
-            connection.execute("INSERT INTO parts VALUES (?, ?)", [name, content])
-            checksums[name] = zlib.crc32(content)
-        for entry in first_entries(checksums):
+        for entry in first_entries(_insert(connection, parts)):
             _append(connection, entry)
 
 
@@ -128,6 +131,14 @@ def check_absent(path: Path) -> None:
 
 def _exists(path: Path) -> InputError:
     return InputError(f"{path} exists, and was left untouched; name another with --campaign")
+
+
+def _insert(connection: sqlite3.Connection, parts: Iterable[tuple[str, bytes]]) -> dict[str, int]:
+    checksums = {}
+    for name, content in parts:
+        connection.execute("INSERT INTO parts VALUES (?, ?)", [name, content])
+        checksums[name] = zlib.crc32(content)
+    return checksums
 
 
 def _append(connection: sqlite3.Connection, entry: LogEntry) -> None:

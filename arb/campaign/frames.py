@@ -7,10 +7,9 @@ import pandas as pd
 
 from arb.campaign.ids import STABLE
 from arb.campaign.ledger import Ledger
-from arb.campaign.policy import CampaignPolicy
 from arb.campaign.returned import reason_name
 from arb.campaign.spelling import spelled_labels
-from arb.campaign.table import StoredTable, cells_as_text, free_name
+from arb.campaign.table import StoredTable, cells_as_text
 from arb.maths.arrays import Array
 from arb.reading.values import TEXT
 from arb.reading.vocabulary import NEGATIVE, POSITIVE, SKIP, SKIPPED, UNANSWERED
@@ -18,22 +17,6 @@ from arb.reading.vocabulary import NEGATIVE, POSITIVE, SKIP, SKIPPED, UNANSWERED
 LOG_COLUMNS = ["id", "label", "meaning", "file", "time"]
 TEAM_LOG_COLUMNS = [*LOG_COLUMNS, "labeller", "role"]
 _ROLES = ["votes", "settles"]
-
-
-def score_names(ledger: Ledger) -> list[str]:
-    taken = [*ledger.start.columns, ledger.start.label]
-    return [free_name("score", taken), free_name("rank", taken)]
-
-
-def notes_on_ranking(ledger: Ledger) -> list[str]:
-    notes = [
-        f"the table has a column {usual!r} of its own, so the ranking's is {name!r}"
-        for usual, name in zip(("score", "rank"), score_names(ledger), strict=True)
-        if name != usual
-    ]
-    if not {NEGATIVE, POSITIVE} <= set(np.unique(ledger.labels)):
-        notes.append("the labels do not show both classes yet, so the ranking means little")
-    return notes
 
 
 def labels_frame(ledger: Ledger) -> pd.DataFrame:
@@ -105,16 +88,3 @@ def review(table: StoredTable, reasons: dict[int, str]) -> Excerpt:
         table.start.label: np.full(len(reasons), "", object),
     }
     return Excerpt(table, np.array(list(reasons), int), more)
-
-
-def ranking(ledger: Ledger, policy: CampaignPolicy) -> Excerpt:
-    """Every row, the likeliest positive first, by scores that learn from every label."""
-    everything = np.arange(ledger.start.size)
-    scores = policy.score(everything, everything[ledger.is_labelled], ledger.labels)
-    rows, (score, rank) = np.argsort(-scores, kind="stable"), score_names(ledger)
-    more = {
-        ledger.start.label: spelled_labels(ledger)[rows],
-        score: scores[rows],
-        rank: everything + 1,
-    }
-    return Excerpt(policy.table, rows, more)

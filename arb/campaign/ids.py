@@ -25,9 +25,9 @@ _GROUPED = re.compile(r"-?[1-9]\d{0,2}([.,'\N{RIGHT SINGLE QUOTATION MARK}\s])\d
 _MOST_COMPARED = 300  # rows that one id may stand for; with more, it has lost too much
 
 
-def check_ids(ids: pd.Series) -> None:
+def check_ids(ids: pd.Series, remedy: str) -> None:
     """`ids` are text, indexed by their rows' numbers in the source."""
-    mend = "every row needs an id of its own, so mend it, or drop --id to have the rows numbered"
+    mend = f"every row needs an id of its own, so {remedy}"
     if (ids == "").any():
         raise InputError(f"{ids.name!r} is empty at row {ids.index[ids == ''][0]}; {mend}")
     if (repeats := ids.duplicated()).any():

@@ -84,6 +84,11 @@ class Ledger:
         """With which arrival each row came. The table of the start is number 0."""
         return np.cumsum([one.size for one in self.arrivals]).searchsorted(rows, side="right")
 
+    def weights(self, sample: Array) -> Array:
+        """For each arrival, how many of its reserved rows one of this sample stands for."""
+        counts = np.bincount(self.arrival_of(sample), minlength=len(self.arrivals))
+        return np.where(counts, [len(one.reserve) for one in self.arrivals] / counts.clip(1), 0)
+
     def reserve(self, among: Array) -> Array:
         """The reserved rows among those marked, in a random order that is fair to each arrival.
 

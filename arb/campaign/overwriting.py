@@ -28,9 +28,18 @@ _HANDIWORK = {
 
 
 def check_replaceable(
-    path: Path, campaign: Path, ledger: Ledger, header: list[str], *, may_hold_labels: bool
+    path: Path,
+    campaign: Path,
+    ledger: Ledger,
+    header: list[str],
+    *,
+    may_hold_labels: bool,
+    last: str = "",
 ) -> None:
-    """If the old file `may_hold_labels`, each must be one that the campaign has."""
+    """If the old file `may_hold_labels`, each must be one that the campaign has.
+
+    It may also have the column `last`, after the header.
+    """
 
     def refusal(cause: str) -> InputError:
         return InputError(f"{path} {cause}, so it was left untouched; name another --output")
@@ -51,7 +60,8 @@ def check_replaceable(
         raise refusal("holds labels")
     if held and not held <= logged(ledger):
         raise refusal("holds labels that the campaign lacks")
-    if list(map(folded, cells.header)) != list(map(folded, header)):
+    names = list(map(folded, [*header, last]))
+    if list(map(folded, cells.header)) not in (names, names[:-1]):
         raise refusal("exists, and has other columns")
     set_aside = {row.number for row in cells.set_aside} - {*cells.frame.index}
     if set_aside or any(cells.dropped.values()):

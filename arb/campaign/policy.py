@@ -98,14 +98,21 @@ class CampaignPolicy:
             )
 
     def score(self, rows: Array, known: Array, labels: Array) -> Array:
-        with self._told(known, labels, "ranking") as policy:
-            chosen = self.encoding.take(rows)
-            scores = np.asarray(
-                scores_of(policy, chosen.features.astype(float), chosen.words), float
-            )
-            if scores.shape != rows.shape or not np.isfinite(scores).all():
+        with self.scoring(known, labels) as score:
+            return score(self.encoding.take(rows))
+
+    @contextlib.contextmanager
+    def scoring(self, known: Array, labels: Array) -> Iterator[Callable[[Encoding], Array]]:
+        """One fit, for any rows."""
+
+        def score(rows: Encoding) -> Array:
+            scores = np.asarray(scores_of(policy, rows.features.astype(float), rows.words), float)
+            if scores.shape != (len(rows.features),) or not np.isfinite(scores).all():
                 raise ContractError("score must return one finite number for each row")
-        return scores
+            return scores
+
+        with self._told(known, labels, "ranking") as policy:
+            yield score
 
     @contextlib.contextmanager
     def _told(self, known: Array, labels: Array, *use: str | int) -> Iterator[PoolPolicy]:

@@ -25,9 +25,9 @@ _BETWEEN = "\r"  # which no record holds
 _MEANINGS = {POSITIVE: True, NEGATIVE: False}
 
 
-def parts_of_records(records: list[Record]) -> Iterator[tuple[str, bytes]]:
-    if records:
-        yield _PART, zlib.compress(_BETWEEN.join(one.text for one in records).encode(), level=1)
+def parts_of_records(texts: list[str]) -> Iterator[tuple[str, bytes]]:
+    if texts:
+        yield _PART, zlib.compress(_BETWEEN.join(texts).encode(), level=1)
 
 
 def is_ris(output: PathLike | None) -> bool:
@@ -45,12 +45,39 @@ def write_ris(campaign: Path, output: PathLike, rows: Array | None = None) -> No
     files.write(path, "\n".join(labelled).encode())
 
 
+def write_further_ris(output: PathLike, records: list[Record], rows: Array) -> None:
+    """Records that are not in the campaign, as they came. They replace only the same records."""
+    if not records:
+        raise InputError("only RIS or MEDLINE can be ranked as .ris; write a .csv or .xlsx")
+    texts, old = [records[row].text for row in rows], _records_in(path := as_path(output))
+    if old is not None and Counter(one.text for one in old) != Counter(texts):
+        raise InputError(
+            f"{path} has other records, so it was left untouched; name another --output"
+        )
+    files.write(path, "\n".join(texts).encode())
+
+
+def records_of(table: StoredTable) -> list[str]:
+    has_records = _PART in table.start.checksums
+    return zlib.decompress(table.part(_PART)).decode().split(_BETWEEN) if has_records else []
+
+
+def _records_in(path: Path) -> list[Record] | None:
+    """None if there is nothing to lose."""
+    if not (path.is_file() and path.stat().st_size):
+        return None
+    try:
+        return read_cells(path, {}, Wanted()).records
+    except InputError:
+        return []
+
+
 def _texts(table: StoredTable) -> list[str]:
-    if _PART not in table.start.checksums:
+    if not (texts := records_of(table)):
         raise InputError(
             "only a campaign that began with RIS or MEDLINE can write .ris; write a .csv or .xlsx"
         )
-    return zlib.decompress(table.part(_PART)).decode().split(_BETWEEN)
+    return texts
 
 
 def _check_replaceable(path: Path, campaign: Path, ledger: Ledger, texts: list[str]) -> None:
@@ -60,12 +87,8 @@ def _check_replaceable(path: Path, campaign: Path, ledger: Ledger, texts: list[s
         return InputError(f"{path} {cause}, so it was left untouched; name another --output")
 
     refuse_inputs(path, campaign, ledger)
-    if not (path.is_file() and path.stat().st_size):
+    if (old := _records_in(path)) is None:
         return
-    try:
-        old = read_cells(path, {}, Wanted()).records
-    except InputError:
-        old = []
     held = [(without_label(record.text), label_of(record)) for record in old]
     bare = list(map(without_label, texts))
     if Counter(text for text, _ in held) != Counter(bare):

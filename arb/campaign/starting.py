@@ -12,6 +12,7 @@ import pandas as pd
 
 from arb.advice import advice
 from arb.campaign import file
+from arb.campaign.duplicates import first_reference
 from arb.campaign.entries import Answers, Start
 from arb.campaign.features import parts_of_encoding
 from arb.campaign.ids import check_ids
@@ -29,7 +30,7 @@ from arb.reading.cells import Cells
 from arb.reading.columns import ColumnParser
 from arb.reading.labels import Reading, read_labels
 from arb.reading.names import Wanted, as_texts, folded, holds, pick
-from arb.reading.options import SEVERAL, Classes, TableOptions
+from arb.reading.options import SEVERAL, Classes, TableOptions, date_conventions
 from arb.reading.references import to_learn_from
 from arb.reading.ris import Record
 from arb.reading.sources import Source, naming, read_cells
@@ -38,6 +39,7 @@ from arb.reading.vocabulary import NEGATIVE, POSITIVE, UNANSWERED
 from arb.registry.components import Component
 from arb.simulation.building import build_policy
 from arb.simulation.seeds import stream
+from arb.words import counted
 
 _FEWEST_FOR_LEAKS = 30  # labels of each class; with fewer, an honest column may seem to leak
 _ALIKE = 0.75  # by difflib's ratio, which is that of "spma" to "spam"
@@ -83,20 +85,20 @@ def start(
             "every row has a label already, so there is none to ask for; "
             "start a campaign on a table that also holds the rows to be labelled"
         )
-    reserve = stream("campaign reserve", seed).permutation(unlabelled)
-    reserve = reserve[: round(holdout * len(unlabelled))]
+    reserve = reserve_among(unlabelled, holdout, seed)
     task = task_for(policy, encoding, len(rows) - len(reserve))
     with blaming(policy):  # it may refuse its parameters, and a campaign cannot be started twice
         build_policy(policy, task, stream("campaign policy", seed))
     del task
 
-    origin = None if isinstance(source, pd.DataFrame) else as_path(source).absolute()
+    origin, source_digest = origin_of(source)
+    texts = {rows.columns[place] for place in encoder.text_places}
     id_name = next(iter(parsed.cells))
 
     def first_entries(checksums: dict[str, int]) -> tuple[Start, Answers]:
         first = Start(
-            source=os.fspath(origin or ""),
-            source_digest=file_digest(origin) if origin and origin.is_file() else "",
+            source=origin,
+            source_digest=source_digest,
             size=len(rows),
             id=id_name,
             label=parsed.label,
@@ -113,7 +115,10 @@ def start(
             folder=os.fspath(Path.cwd()),
             holdout=holdout,
             seed=seed,
-            reserve=reserve.tolist(),
+            reserve=reserve,
+            texts=[name for name in parsed.values if name in texts or parsed.is_text.get(name)],
+            first_year=date_conventions(options.get("dates"))[1],
+            is_numbered=id is None,
         )
         answered = np.flatnonzero(labels != UNANSWERED)
         return first, Answers(
@@ -128,11 +133,27 @@ def start(
 
     parts = chain(
         parts_of(parsed.cells, parsed.values),
-        parts_of_records(parsed.records),
-        parts_of_encoding(encoding),
+        parts_of_records([one.text for one in parsed.records]),
+        parts_of_encoding(encoder, encoding),
     )
     file.create(path, parts, first_entries)
+    if copies := int((first_reference(parsed.cells) != np.arange(len(rows))).sum()):
+        parsed.notes.append(
+            f"it has {counted(copies, 'duplicate')}, by DOI or by title and year; to read each "
+            "reference once, start with one export, and give the others to arb campaign extend"
+        )
     return [*parsed.notes, *encoder.notes, *_leaks(rows, labels, encoder, encoding)]
+
+
+def origin_of(source: Source) -> tuple[str, str]:
+    """A file's path and digest, by which no output may replace it."""
+    origin = None if isinstance(source, pd.DataFrame) else as_path(source).absolute()
+    return os.fspath(origin or ""), file_digest(origin) if origin and origin.is_file() else ""
+
+
+def reserve_among(unlabelled: Array, holdout: float, *seeds: int) -> list[int]:
+    shuffled = stream("campaign reserve", *seeds).permutation(unlabelled)
+    return list(shuffled[: round(holdout * len(unlabelled))].tolist())
 
 
 def _read(
@@ -188,7 +209,8 @@ def _check_spelling(label: str, unnamed: list[str]) -> None:
 
 def _ids(cells: Cells, label: str, id: str | None, notes: list[str]) -> pd.Series:
     if id is not None:
-        check_ids(as_text(ids := cells.column(id)).fillna(""))
+        remedy = "mend it, or drop --id to have the rows numbered"
+        check_ids(as_text(ids := cells.column(id)).fillna(""), remedy)
         return ids
     name = free_name("id", [*cells.header, label])
     if name != "id":

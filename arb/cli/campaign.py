@@ -12,14 +12,14 @@ import arb
 from arb.advice import with_flags
 from arb.cli.options import ChosenPolicy, Plugins, Seed, Style, option, say
 from arb.cli.table_options import File, with_table_flags
-from arb.reading.options import FileOptions, TableOptions
+from arb.reading.options import FileOptions, FurtherOptions, TableOptions
 from arb.render.text import printable
 from arb.words import counted
 
 app = typer.Typer(rich_markup_mode=None)
 
 _DEFAULT = "arb-campaign.sqlite"
-_MOST_CORRECTIONS = 20  # are printed; the log has them all
+_MOST_LISTED = 20  # corrections or duplicates
 
 Campaign = Annotated[str, typer.Option("--campaign", metavar="PATH", help="The campaign's file.")]
 Policy = Annotated[str | None, option("SPEC", "Use this policy instead, this once.", "--policy")]
@@ -134,9 +134,9 @@ def add(
         + f", {added['disputed']:,} disputed"
         * bool(added["disputed"])
     )
-    for one in corrections[:_MOST_CORRECTIONS]:
+    for one in corrections[:_MOST_LISTED]:
         _print(f"corrected the id {one['id']!r} from {one['before']!r} to {one['after']!r}")
-    if len(corrections) > _MOST_CORRECTIONS:
+    if len(corrections) > _MOST_LISTED:
         _print("for the other corrections, see: arb campaign export --log")
 
 
@@ -190,13 +190,58 @@ def status(
 
 
 @app.command()
-def rank(
-    output: Output, campaign: Campaign = _DEFAULT, policy: Policy = None, plugins: Plugins = None
+@with_table_flags(FurtherOptions)
+def extend(
+    context: typer.Context,
+    file: File,
+    campaign: Campaign = _DEFAULT,
+    negative: Negative = None,
+    policy: Policy = None,
+    plugins: Plugins = None,
+    **options: Any,
 ) -> None:
-    """Write every row with its score and rank."""
-    with _notes():
-        ranked = arb.Campaign(campaign, policy=policy, plugins=plugins or ()).rank(output)
+    """Add new rows, labelled or not. Duplicates are left out."""
+    with _notes(context.params):
+        opened = arb.Campaign(campaign, policy=policy, plugins=plugins or ())
+        added = opened.extend(file, negative=negative, **options)
+    copies = added["duplicates"]
+    _print(
+        f"added {counted(added['rows'], 'row')} and {counted(added['labelled'], 'label')}; "
+        f"left out {counted(len(copies), 'duplicate')}"
+    )
+    for one in copies[:_MOST_LISTED]:
+        _print(f"row {one['row']} repeats the id {one['id']!r}")
+    if len(copies) > _MOST_LISTED:
+        _print(f"and {len(copies) - _MOST_LISTED:,} more")
+
+
+@app.command()
+@with_table_flags(FurtherOptions)
+def rank(
+    context: typer.Context,
+    output: Output,
+    file: Annotated[
+        str | None, typer.Argument(metavar="[FILE]", help="Rank its rows instead.")
+    ] = None,
+    recall: Annotated[
+        str | None, option("SHARE", "Flag enough rows to catch this share of the positives.")
+    ] = None,
+    campaign: Campaign = _DEFAULT,
+    policy: Policy = None,
+    plugins: Plugins = None,
+    **options: Any,
+) -> None:
+    """Write every row with its score and rank: the campaign's, or those of a new file."""
+    from arb.render.campaign_status import cutoff_lines
+
+    with _notes(context.params):
+        opened = arb.Campaign(campaign, policy=policy, plugins=plugins or ())
+        ranked = opened.rank(output, source=file, recall=recall, **options)
     _print(f"wrote {counted(len(ranked), 'row')} to {output}")
+    for line in cutoff_lines(ranked.attrs["cutoff"]) if recall else []:
+        _print(line)
+    if file:
+        _print("the scores put the rows in order; do not read them as probabilities")
 
 
 @app.command()

@@ -35,19 +35,24 @@ class FileOptions(TypedDict, total=False):
     encoding: Annotated[str | None, "NAME", "The text's encoding, if in doubt."]
 
 
-class TableOptions(FileOptions, total=False):
-    positive: Annotated[Classes, "VALUE", "The label that counts as positive."]
-    threshold: Annotated[float | None, "T", "For numbers: the least that is positive."]
-    features: Annotated[Names | None, SEVERAL, "Columns to learn from. [default: all]"]
-    ignore: Annotated[Names, SEVERAL, "Columns not to learn from."]
-    categories: Annotated[Names, SEVERAL, "Columns whose numbers are only codes."]
-    words: Annotated[Names, SEVERAL, "Columns of text, whatever they look like."]
+class FurtherOptions(FileOptions, total=False):
+    """For further rows of a table whose columns are known."""
+
     header: Annotated[bool | None, "", "Whether it has a row of names."]
     dates: Annotated[
         str | None,
         "day-first|month-first",
         "Their order, if in doubt; with +from-1930, the century.",
     ]
+
+
+class TableOptions(FurtherOptions, total=False):
+    positive: Annotated[Classes, "VALUE", "The label that counts as positive."]
+    threshold: Annotated[float | None, "T", "For numbers: the least that is positive."]
+    features: Annotated[Names | None, SEVERAL, "Columns to learn from. [default: all]"]
+    ignore: Annotated[Names, SEVERAL, "Columns not to learn from."]
+    categories: Annotated[Names, SEVERAL, "Columns whose numbers are only codes."]
+    words: Annotated[Names, SEVERAL, "Columns of text, whatever they look like."]
 
 
 def check_options(options: Mapping[str, Any], known: type = TableOptions) -> None:

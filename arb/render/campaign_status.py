@@ -12,6 +12,7 @@ from arb.words import counted
 
 Status = Mapping[str, Any]
 
+_EXPECTED = {"recall": "of the positives", "precision": "of the flagged rows"}
 _STATES = ["labelled", "pending", "skipped", "unseen"]
 
 
@@ -51,6 +52,18 @@ def agreement_lines(status: Status) -> list[str]:
     if status["disputed"]:
         lines += [f"To settle {counted(status['disputed'], 'dispute')}, run: arb campaign review"]
     return lines
+
+
+def cutoff_lines(found: Status) -> list[str]:
+    lines = [
+        f"flagged {counted(found['flagged'], 'row')}, with scores from {found['score']:.4g} up"
+    ]
+    for name, meaning in _EXPECTED.items():
+        if not math.isnan(found[name]):
+            ends = f"{found[f'{name}_low']:.0%} to {found[f'{name}_high']:.0%}"
+            lines.append(f"{name} to expect: {found[name]:.0%} (95% interval {ends}) {meaning}")
+    basis = counted(found["positives"], "positive")
+    return [*lines, f"that rests on {basis}, and holds for new rows like the campaign's"]
 
 
 def history_cells(history: pd.DataFrame) -> pd.DataFrame:

@@ -1,0 +1,92 @@
+"""A cut-off for a wanted recall, and what to expect of it on new rows.
+
+It is taken from a random sample, each row of which is scored by a fit that lacks its label. The
+positives that a policy chose are the clearer ones, and would set it too high.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.stats import fisher_exact
+
+from arb.campaign.assessment import REFERENCE_ROWS, cross_fitted
+from arb.campaign.ledger import Ledger
+from arb.campaign.policy import CampaignPolicy
+from arb.errors import InputError
+from arb.maths.arrays import Array
+from arb.reading.vocabulary import POSITIVE
+from arb.simulation.seeds import stream
+
+_DRAWS = 4000
+_ROUNDING = 1e-9
+_SURPRISE = 0.001  # a p-value
+
+
+class Cutoff(NamedTuple):
+    score: float
+    counts: Array  # of the sample, by arrival, by whether flagged, and by label
+    weights: Array  # by arrival: how many rows a sampled one stands for
+
+
+def cutoff_for(recall: float, ledger: Ledger, policy: CampaignPolicy, scores: Array) -> Cutoff:
+    """`scores` are the final ranking's, of the campaign's rows.
+
+    A new positive is as likely to fall into any of the m + 1 gaps among m sampled ones. So the
+    k-th highest of them has the expected recall k / (m + 1).
+    """
+    rng, rows = stream("campaign cut-off", ledger.start.seed), ledger.evidence()
+    arrivals, is_positive = ledger.arrival_of(rows), ledger.labels[rows] == POSITIVE
+    if is_positive.sum() < (needed := math.ceil(recall / (1 - recall) - _ROUNDING)):
+        raise InputError(
+            f"a cut-off for {recall * 100:g}% recall needs at least {needed:,} reserved positives, "
+            f"and the campaign has {is_positive.sum():,}; label more, or ask for less"
+        )
+    reference = rng.permutation(ledger.start.size)[:REFERENCE_ROWS]
+    ranks = cross_fitted(rows, reference, ledger, policy)[0]
+    weights = ledger.weights(rows)
+
+    falling = np.flatnonzero(is_positive)[np.argsort(-ranks[is_positive])]
+    masses = weights[arrivals[falling]]
+    recalls = masses.cumsum() / (masses.sum() + masses @ masses / masses.sum())
+    cut = ranks[falling[min(recalls.searchsorted(recall - _ROUNDING), len(falling) - 1)]]
+    counts = np.zeros((len(weights), 2, 2))
+    np.add.at(counts, (arrivals, (ranks >= cut).astype(int), is_positive.astype(int)), 1)
+    return Cutoff(float(np.quantile(scores[reference], cut, method="lower")), counts, weights)
+
+
+def expected(cutoff: Cutoff, is_flagged: Array) -> dict[str, Any]:
+    """The recall and the precision on these rows, if they are like the sample, with 95% intervals.
+
+    The share of positives on each side of the cut-off is drawn from its posterior, and then the
+    positives themselves, since a file may hold few.
+    """
+    rng, flagged = stream("campaign expected"), int(is_flagged.sum())
+    weights, sizes = cutoff.weights, np.array([len(is_flagged) - flagged, flagged])
+    drawn = np.einsum(
+        "a,dafl->dfl", weights, rng.gamma(cutoff.counts, size=(_DRAWS, *cutoff.counts.shape))
+    )
+    # One more positive lies below the cut-off, in the last gap. Half a negative is on each side.
+    drawn += weights.max() * rng.gamma([[0.5, 1], [0.5, 0]], size=(_DRAWS, 2, 2))
+    missed, caught = rng.binomial(sizes, drawn[..., 1] / drawn.sum(axis=2)).T
+    found: dict[str, Any] = {"score": cutoff.score, "flagged": flagged}
+    found["positives"] = int(cutoff.counts[..., 1].sum())
+    for name, whole in (("recall", missed + caught), ("precision", np.full(_DRAWS, flagged))):
+        shares = caught[whole > 0] / whole[whole > 0]
+        ends = (
+            [shares.mean(), *np.quantile(shares, [0.025, 0.975])] if len(shares) else [np.nan] * 3
+        )
+        found |= dict(zip([name, f"{name}_low", f"{name}_high"], map(float, ends), strict=True))
+    return found
+
+
+def notes_on_drift(cutoff: Cutoff, is_flagged: Array) -> list[str]:
+    sample = cutoff.weights @ cutoff.counts.sum(axis=2) / cutoff.weights.max()
+    table = [sample.round().astype(int), np.bincount(is_flagged, minlength=2)]
+    if fisher_exact(np.array(table)).pvalue > _SURPRISE:
+        return []
+    usual = sample[1] / sample.sum()
+    return [
+        f"{is_flagged.mean():.0%} of these rows are flagged, against {usual:.0%} of the "
+        "campaign's; they are unlike those, so the recall and precision may be off"
+    ]
