@@ -13,23 +13,34 @@ from annotated_types import Interval
 from arb import files
 from arb.campaign import batches, extending, frames, progress, ranking, starting
 from arb.campaign.answers import changes_in, withdrawal
+from arb.campaign.assessment import SCREENING_POLICY
+from arb.campaign.drivers import drivers
 from arb.campaign.entries import Batch
 from arb.campaign.file import opened
 from arb.campaign.further import Further
 from arb.campaign.ids import notes_on_fragile
 from arb.campaign.labellers import author_of, known_as
 from arb.campaign.ledger import Ledger
-from arb.campaign.overwriting import check_replaceable, refuse_inputs
+from arb.campaign.overwriting import check_replaceable, check_report, refuse_inputs
 from arb.campaign.policy import CampaignPolicy, find_policy
 from arb.campaign.references import is_ris, write_further_ris, write_ris
 from arb.campaign.returned import name_of, read_returned, reason_name
 from arb.campaign.review import in_doubt
+from arb.campaign.sitting import Sitting
 from arb.campaign.spelling import choices
 from arb.campaign.table import StoredTable
 from arb.contracts.kinds import DEFAULT_POOL_POLICY
+from arb.contracts.records import Settings
 from arb.errors import InputError, as_path
-from arb.reading.names import spelled
-from arb.reading.options import Classes, FileOptions, FurtherOptions, TableOptions, check_options
+from arb.reading.names import as_texts, spelled
+from arb.reading.options import (
+    Classes,
+    FileOptions,
+    FurtherOptions,
+    TableOptions,
+    check_options,
+    split_at_plus,
+)
 from arb.reading.sources import Source, naming
 from arb.registry.arguments import PathLike, Plugins, as_list
 from arb.registry.parameters import Parameter
@@ -83,8 +94,11 @@ class Campaign:
         negative: Classes = None,
         policy: SpecLike | None = None,
         plugins: Plugins = (),
-        holdout: float | str = 0.2,
+        holdout: float | str | None = None,
         seed: int | str = 0,
+        recall: float | str | None = None,
+        delta: float | str | None = None,
+        keywords: str | Iterable[str] = (),
         **options: Unpack[TableOptions],
     ) -> "Campaign":
         """Copy a file or a DataFrame into a new campaign file. An existing one is never replaced.
@@ -92,12 +106,26 @@ class Campaign:
         label: the column of labels, which may be absent, empty or partly filled.
         id: a column that tells the rows apart. Without one, they are numbered from 1.
         negative: words that count as negative, where the table does not show them.
-        policy: any pool policy; pool-rank unless told.
-        holdout: the share of the unlabelled rows that is reserved to estimate the AUC.
+        policy: any pool policy; pool-rank unless told, or pool-top with `recall`.
+        holdout: the share of the unlabelled rows that is reserved to estimate the AUC; 0.2.
+        recall: screen the rows, until this share of the positives is proved to have been found.
+        delta: the chance that such a proof may be wrong; 0.05.
+        keywords: in screening, rows with these words come first until the labels can tell.
         The other options are those of `arb.read_table`. An ignored column is still shown.
         """
         options["threshold"] = _THRESHOLD.convert(options.get("threshold"))
         check_options(options)
+        words = split_at_plus(keywords) if isinstance(keywords, str) else as_texts(keywords)
+        if screens := recall is not None:
+            if holdout is not None and _HOLDOUT.convert(holdout):
+                raise InputError("screening reserves no rows, so drop --holdout")
+            holdout, delta = (
+                0,
+                SETTINGS["delta"].convert(Settings.delta if delta is None else delta),
+            )
+        elif words or delta is not None:
+            raise InputError("--delta and --keywords are for screening, so give --recall too")
+        usual = SCREENING_POLICY if screens else DEFAULT_POOL_POLICY
         notes = starting.start(
             as_path(campaign),
             source,
@@ -105,11 +133,12 @@ class Campaign:
             label=spelled(label).strip(),
             id=None if id is None else spelled(id),
             negative=negative,
-            policy=find_policy(
-                policy or DEFAULT_POOL_POLICY, _files(plugins), is_built_in=not policy
-            ),
+            policy=find_policy(policy or usual, _files(plugins), is_built_in=not policy),
             plugins=_files(plugins),
-            holdout=_HOLDOUT.convert(holdout),
+            holdout=_HOLDOUT.convert(0.2 if holdout is None else holdout),
+            recall=SETTINGS["recall"].convert(recall),
+            delta=None if delta is None else float(delta),
+            keywords=[word.strip() for word in words if word.strip()],
             seed=SETTINGS["seed"].convert(seed),
         )
         _warn(notes)
@@ -149,6 +178,20 @@ class Campaign:
                 notes += notes_on_fragile(file.table.ids.iloc[rows], path)
         _warn(notes)
         return batch
+
+    def label(self, labeller: str | None = None, *, overlap: float | str = 0) -> int:
+        """Label one row at a time in the terminal, and give the number of answers.
+
+        Each is saved at once. `labeller` and `overlap` are as for `next`.
+        """
+        from arb.render import campaign_label
+
+        campaign_label.check_terminal()
+        sitting = Sitting(self.path, labeller, _overlap(overlap, labeller), self._policy_of)
+        with contextlib.closing(sitting):
+            campaign_label.run(sitting)
+        _warn(progress.store_estimates(self.path, self._policy_of))
+        return len(sitting.answered)
 
     def release(self, labeller: str | None = None) -> int:
         """Take back a labeller's pending rows for whoever asks next, and give their number."""
@@ -222,6 +265,9 @@ class Campaign:
         The AUC is the ranking's on the rows without a label, with its 95% interval. All three are
         None until the reserve shows enough of both classes. `warnings` lists what may mislead.
         `found` counts the positives. A team also has `disputed`, `agreement` and `labellers`.
+
+        Screening has no AUC. It has `recall_low` and `most_positives`, which are proved, and
+        `may_stop`; and `recall_estimate` and `rows_to_go`, which are guesses.
         """
         found = progress.progress(self.path, self._policy_of, whole_history=False)
         _warn(found.status["warnings"])
@@ -293,6 +339,17 @@ class Campaign:
             ranked.attrs["cutoff"] = expected
         _warn(notes)
         return ranked
+
+    def report(self, output: PathLike) -> Path:
+        """Write one HTML page on the progress, the ranking, the labellers and the method."""
+        from arb.render.campaign_report import as_html
+
+        with opened(self.path) as file:
+            check_report(path := as_path(output), self.path, ledger := file.ledger)
+            policy = self._policy_of(file.table).loaded()
+            found = progress.progress_in(file, lambda _: policy, whole_history=True)
+        files.write(path, as_html(ledger, found, drivers(ledger, policy)).encode(errors="replace"))
+        return path
 
     def export(self, output: PathLike | None = None, *, log: bool = False) -> pd.DataFrame:
         """The id and the label, as text, of each row that is labelled or skipped.

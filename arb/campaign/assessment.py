@@ -12,6 +12,8 @@ from arb.maths.roc import roc
 from arb.simulation.seeds import stream
 from arb.words import counted
 
+SCREENING_POLICY = "pool-top"
+
 _FEWEST_OF_A_CLASS = 5  # with fewer, the interval would say next to nothing
 _FOLDS = 5  # of the reserve, so at the usual share each fit lacks only 4% of the labels
 REFERENCE_ROWS = 5000  # enough to place a score within the ranking
@@ -100,11 +102,23 @@ def mistaken_words(ledger: Ledger) -> list[str]:
     ]
 
 
+def held_back(policy: str, holdout: float) -> list[str]:
+    if policy.partition(":")[0] != SCREENING_POLICY or not holdout:
+        return []
+    return [
+        f"{SCREENING_POLICY} never chooses a reserved row, so about {holdout:.0%} of the positives "
+        "are held back, and batches look dry too soon; to find nearly all, start with --recall"
+    ]
+
+
 def cautions(ledger: Ledger) -> list[str]:
     """Why there is no estimate, or why it may be off."""
     if not ledger.start.reserve:
         return ["no rows are reserved, so the AUC cannot be estimated"]
-    notes, asked = [], ledger.is_reserved & ledger.was_asked
+    notes, asked = (
+        held_back(ledger.start.policy, ledger.start.holdout),
+        ledger.is_reserved & ledger.was_asked,
+    )
     if skipped := (asked & ledger.is_skipped).sum():
         notes.append(
             f"skips could bias the AUC: they took {skipped:,} of the {asked.sum():,} reserved rows "

@@ -6,13 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from arb.campaign import screening
 from arb.campaign.entries import Batch, Release
 from arb.campaign.file import CampaignFile
 from arb.campaign.ledger import Ledger
 from arb.campaign.policy import CampaignPolicy, PolicyOf
 from arb.errors import InputError, unknown
 from arb.maths.arrays import Array
-from arb.reading.vocabulary import UNANSWERED
+from arb.reading.vocabulary import NEGATIVE, POSITIVE, UNANSWERED
 from arb.simulation.seeds import stream
 from arb.words import counted
 
@@ -35,6 +36,8 @@ def hand_out(
             f"only {counted(len(batch.overlap), 'row')} could overlap, "
             "since others have labelled no more yet"
         )
+    if batch.rows and ledger.start.recall and screening.certain(ledger)["may_stop"]:
+        notes.append("the recall is proved already, so you may stop")
     return np.array(batch.rows, int), notes
 
 
@@ -49,10 +52,13 @@ def filled(
     again = _labelled_by_others(ledger, blank.labeller, rng)[: int(overlap * room + rng.random())]
     taken_over = ledger.released()[: room - len(again)]
     rows = np.append(again, taken_over)
-    if more := min(room - len(rows), int(ledger.is_unseen.sum())):
-        new = new_rows(ledger, policy(), more)
-        rows = rng.permutation(np.append(rows, new)) if len(rows) else new
-    return replace(blank, rows=np.append(waiting, rows).tolist(), overlap=again.tolist())
+    more = min(room - len(rows), int(ledger.is_unseen.sum()))
+    drawn = screening.draws_among(ledger, more)
+    chosen = new_rows(ledger, policy(), more - drawn) if more > drawn else rows[:0]
+    draws = rng.choice(np.setdiff1d(np.flatnonzero(ledger.is_unseen), chosen), drawn, replace=False)
+    rows = rng.permutation(np.concatenate([rows, chosen, draws])) if len(rows) + drawn else chosen
+    rows = np.append(waiting, rows)
+    return replace(blank, rows=rows.tolist(), overlap=again.tolist(), draws=draws.tolist())
 
 
 def release(file: CampaignFile, labeller: str, keep: Collection[int] = ()) -> int:
@@ -86,6 +92,9 @@ def new_rows(ledger: Ledger, policy: CampaignPolicy, count: int) -> Array:
     # When either kind of row runs out, the other fills the batch.
     rows = reserved[: np.clip(due, max(count - len(others), 0), count)]
 
+    if ledger.start.keywords and not {NEGATIVE, POSITIVE} <= set(np.unique(ledger.labels)):
+        rows = screening.by_keywords(policy.keyword_hits, others)[:count]  # nothing is reserved
+        others = others[~np.isin(others, rows)]
     if wanted := count - len(rows):
         waiting = np.flatnonzero(ledger.is_pending & ~ledger.is_reserved)
         candidates = without_copies(others, waiting, policy.encoding.duplicate_groups, wanted)

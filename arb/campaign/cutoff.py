@@ -13,6 +13,7 @@ from scipy.stats import fisher_exact
 from arb.campaign.assessment import REFERENCE_ROWS, cross_fitted
 from arb.campaign.ledger import Ledger
 from arb.campaign.policy import CampaignPolicy
+from arb.campaign.screening import certain
 from arb.errors import InputError
 from arb.maths.arrays import Array
 from arb.reading.vocabulary import POSITIVE
@@ -27,6 +28,7 @@ class Cutoff(NamedTuple):
     score: float
     counts: Array  # of the sample, by arrival, by whether flagged, and by label
     weights: Array  # by arrival: how many rows a sampled one stands for
+    seen: float  # the least share of the sample's positives that are known to be so
 
 
 def cutoff_for(recall: float, ledger: Ledger, policy: CampaignPolicy, scores: Array) -> Cutoff:
@@ -35,16 +37,17 @@ def cutoff_for(recall: float, ledger: Ledger, policy: CampaignPolicy, scores: Ar
     A new positive is as likely to fall into any of the m + 1 gaps among m sampled ones. So the
     k-th highest of them has the expected recall k / (m + 1).
     """
-    rng, rows = stream("campaign cut-off", ledger.start.seed), ledger.evidence()
+    rng = stream("campaign cut-off", ledger.start.seed)
+    rows, weights, seen = _sample(ledger, rng)
     arrivals, is_positive = ledger.arrival_of(rows), ledger.labels[rows] == POSITIVE
+    kind = "" if ledger.start.recall else "reserved "
     if is_positive.sum() < (needed := math.ceil(recall / (1 - recall) - _ROUNDING)):
         raise InputError(
-            f"a cut-off for {recall * 100:g}% recall needs at least {needed:,} reserved positives, "
+            f"a cut-off for {recall * 100:g}% recall needs at least {needed:,} {kind}positives, "
             f"and the campaign has {is_positive.sum():,}; label more, or ask for less"
         )
     reference = rng.permutation(ledger.start.size)[:REFERENCE_ROWS]
     ranks = cross_fitted(rows, reference, ledger, policy)[0]
-    weights = ledger.weights(rows)
 
     falling = np.flatnonzero(is_positive)[np.argsort(-ranks[is_positive])]
     masses = weights[arrivals[falling]]
@@ -52,7 +55,16 @@ def cutoff_for(recall: float, ledger: Ledger, policy: CampaignPolicy, scores: Ar
     cut = ranks[falling[min(recalls.searchsorted(recall - _ROUNDING), len(falling) - 1)]]
     counts = np.zeros((len(weights), 2, 2))
     np.add.at(counts, (arrivals, (ranks >= cut).astype(int), is_positive.astype(int)), 1)
-    return Cutoff(float(np.quantile(scores[reference], cut, method="lower")), counts, weights)
+    return Cutoff(float(np.quantile(scores[reference], cut, method="lower")), counts, weights, seen)
+
+
+def _sample(ledger: Ledger, rng: np.random.Generator) -> tuple[Array, Array, float]:
+    """Screening has no reserve. Once nearly all its positives are found, every row will do."""
+    if not ledger.start.recall:
+        return ledger.evidence(), ledger.weights(ledger.evidence()), 1
+    if not (known := certain(ledger))["may_stop"]:
+        raise InputError("in screening, a cut-off must wait until status says that you may stop")
+    return rng.permutation(ledger.start.size), np.ones(len(ledger.arrivals)), known["recall_low"]
 
 
 def expected(cutoff: Cutoff, is_flagged: Array) -> dict[str, Any]:
@@ -77,7 +89,7 @@ def expected(cutoff: Cutoff, is_flagged: Array) -> dict[str, Any]:
             [shares.mean(), *np.quantile(shares, [0.025, 0.975])] if len(shares) else [np.nan] * 3
         )
         found |= dict(zip([name, f"{name}_low", f"{name}_high"], map(float, ends), strict=True))
-    return found
+    return found | {"recall_low": found["recall_low"] * cutoff.seen}
 
 
 def notes_on_drift(cutoff: Cutoff, is_flagged: Array) -> list[str]:

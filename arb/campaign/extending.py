@@ -52,8 +52,10 @@ def extend(
     own_ids = _ids(new)
     given = {name: new.column(name) for name in start.columns}
     given[start.id] = _numbers(start.size, len(reading.labels)) if own_ids is None else own_ids
-    cells = pd.DataFrame({x: _cells(old, given[x]) for x, old in table.cells(given).items()})
-    values = pd.DataFrame({x: _values(old, new.values[x]) for x, old in table.features.items()})
+    cells = pd.DataFrame({x: _cells(old, given[str(x)]) for x, old in table.cells(given).items()})
+    values = pd.DataFrame(
+        {x: _values(old, new.values[str(x)]) for x, old in table.features.items()}
+    )
 
     path, digest = origin_of(source)
     is_again = bool(digest) and any(one.source_digest == digest for one in ledger.arrivals)
@@ -70,7 +72,7 @@ def extend(
         encoder, encoding = encode(learnt_from(values, ledger))
         texts = [one.text for one, kept in zip(new.cells.records, is_new, strict=False) if kept]
         parts = chain(
-            parts_of({x: cells[x] for x in cells}, {x: values[x] for x in values}),
+            parts_of({x: cells[x] for x in cells.columns}, {x: values[x] for x in values.columns}),
             parts_of_records(records and records + texts),
             parts_of_encoding(encoder, encoding),
         )
@@ -144,7 +146,7 @@ def _firsts(new: Further, cells: pd.DataFrame, values: pd.DataFrame, is_again: b
     texts = cells_as_text(cells[[name for name in shown if name not in typed]])
     equals = first_equal(pd.DataFrame(typed | {name: texts[name] for name in texts}))
     firsts, by_id = (
-        joined(equals, first_reference({name: cells[name] for name in cells})),
+        joined(equals, first_reference({name: cells[name] for name in cells.columns})),
         first_equal(cells[[start.id]]),
     )
     if len(taken := np.flatnonzero(firsts[by_id] != firsts)):
@@ -166,7 +168,7 @@ def _answers(reading: Reading, places: Array, ledger: Ledger, notes: list[str]) 
     given = pd.DataFrame({"label": reading.labels, "written": reading.written}, places)
     given = given[given["label"] != UNANSWERED]
     held = np.append(ledger.labels, np.full(len(places), UNANSWERED))
-    answers = given[~given.index.duplicated() & (held[given.index] == UNANSWERED)]
+    answers: pd.DataFrame = given[~given.index.duplicated() & (held[given.index] == UNANSWERED)]
     held[answers.index] = answers["label"]
     if unlike := int((held[given.index] != given["label"]).sum()):
         notes.append(

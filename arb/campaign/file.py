@@ -91,10 +91,15 @@ class CampaignFile:
 
 
 @contextlib.contextmanager
-def opened(path: Path, *, write: bool = False, check: bool = True) -> Iterator[CampaignFile]:
-    """A writer waits for any other. What it appends counts only if it ends without an error."""
+def opened(
+    path: Path, *, write: bool = False, check: bool = True, was_checked: bool = False
+) -> Iterator[CampaignFile]:
+    """A writer waits for any other. What it appends counts only if it ends without an error.
+
+    Every page is checked before a write, unless this process says that it `was_checked`.
+    """
     with (
-        opened_as(FORMAT, path, check=check or write) as connection,
+        opened_as(FORMAT, path, check=check or (write and not was_checked)) as connection,
         transaction(connection, "IMMEDIATE" if write else "DEFERRED"),
     ):
         if not version_of(connection):

@@ -32,7 +32,11 @@ Readings = Callable[[Values], Mapping[Any, Array]]  # of each value, by each con
 def learnt_from(features: pd.DataFrame, ledger: Ledger) -> pd.DataFrame:
     """For `encode`: the columns that the start learnt from, each as text or not as it was then."""
     texts, first = ledger.start.texts, features.head(ledger.arrivals[0].size)
-    names = [x for x in features if x in texts or not reason_to_leave_out(x, comparable(first[x]))]
+    names = [
+        x
+        for x in features.columns
+        if x in texts or not reason_to_leave_out(x, comparable(first[x]))
+    ]
     rows = features[names]
     rows.attrs["words"] = {name: name in texts for name in names}
     return rows
@@ -116,7 +120,7 @@ class Further:
 
             if not order and _is_in_doubt(column, dates):
                 order = _followed(typed, first, dates)
-            return {"dates": "+".join(filter(None, [order, year and f"from-{year}"]))}
+            return {"dates": "+".join(filter(None, [order, f"from-{year}" if year else ""]))}
 
         def numbers(values: Values) -> Mapping[Any, Array]:
             return Numerals.of(values, values.gaps(())).readings

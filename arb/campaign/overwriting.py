@@ -18,6 +18,7 @@ from arb.reading.files import is_spreadsheet
 from arb.reading.names import folded
 from arb.reading.values import as_text
 
+_REPORT_MARK = b'<header data-report="arb campaign">'
 _SHEET, _CELL = r"xl/worksheets/[^/]+", rb"<(\w+:)?(v|is|f)[\s>]"
 # What a person may add to a workbook, beside cells in its table: the part's name, and a sign in it.
 _HANDIWORK = {
@@ -68,6 +69,15 @@ def check_replaceable(
         raise refusal("has rows that arb did not write")
     if is_spreadsheet(content := content_of(path)) and (added := _handiwork(content)):
         raise refusal(f"has {added} that arb did not write")
+
+
+def check_report(path: Path, campaign: Path, ledger: Ledger) -> None:
+    refuse_inputs(path, campaign, ledger)
+    files.format_of(path, ["html", "htm"])
+    if path.is_file() and path.stat().st_size and _REPORT_MARK not in content_of(path):
+        raise InputError(
+            f"{path} is not a campaign's report, so it was left untouched; name another --output"
+        )
 
 
 def refuse_inputs(path: Path, campaign: Path, ledger: Ledger) -> None:

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -9,7 +10,8 @@ import numpy as np
 
 import arb
 from arb.campaign.entries import Start
-from arb.campaign.features import encoding_of
+from arb.campaign.features import encoding_of, terms_of
+from arb.campaign.screening import keyword_hits
 from arb.campaign.table import StoredTable
 from arb.contracts.data import PoolTask
 from arb.contracts.kinds import POOL
@@ -39,8 +41,11 @@ def find_policy(
     return policy
 
 
-def task_for(policy: Component, encoding: Encoding, budget: int) -> PoolTask:
-    if not policy.supports(task := with_budget(encoding.task(), policy, budget)):
+def task_for(
+    policy: Component, encoding: Encoding, budget: int, recall: float | None, delta: float | None
+) -> PoolTask:
+    task = replace(encoding.task(), recall=recall, delta=delta) if delta else encoding.task()
+    if not policy.supports(task := with_budget(task, policy, budget)):
         raise InputError(f"the policy {policy.name} does not support this table; give another")
     return task
 
@@ -87,8 +92,25 @@ class CampaignPolicy:
 
     @cached_property
     def task(self) -> PoolTask:
-        budget = self.table.start.size - len(self.table.start.reserve)
-        return task_for(self.component, self.encoding.take(self._order), budget)
+        start, encoding = self.table.start, self.encoding.take(self._order)
+        budget = start.size - len(start.reserve)
+        return task_for(self.component, encoding, budget, start.recall, start.delta)
+
+    @cached_property
+    def terms(self) -> list[str]:
+        return terms_of(self.table)
+
+    @cached_property
+    def keyword_hits(self) -> Array:
+        start = self.table.start
+        if not start.keywords:
+            return np.empty((0, start.size), bool)
+        return keyword_hits(self.table.cells(start.features), start.keywords)
+
+    def loaded(self) -> "CampaignPolicy":
+        """With all that it reads from the campaign's file, which may then be closed."""
+        _ = self.task, self.terms, self.keyword_hits
+        return self
 
     def ask(self, count: int, candidates: Array, known: Array, labels: Array, batch: int) -> Array:
         """`count` of the candidates. `labels` has a place for each row, and `known` lists some."""

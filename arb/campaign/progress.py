@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from arb.campaign import screening
 from arb.campaign.agreement import agreement, by_labeller
 from arb.campaign.assessment import cautions, estimate, has_evidence, mistaken_words, serves
 from arb.campaign.entries import Estimate
@@ -35,24 +36,33 @@ class _Survey(NamedTuple):
 
 def progress(path: Path, policy_of: PolicyOf, whole_history: bool) -> Progress:
     with opened(path) as file:
-        ledger, ends = file.ledger, file.ledger.stage_ends()
-        found = _survey(file, ends if whole_history else ends[-1:], policy_of, renew=True)
+        return progress_in(file, policy_of, whole_history)
+
+
+def progress_in(file: CampaignFile, policy_of: PolicyOf, whole_history: bool) -> Progress:
+    ledger, ends = file.ledger, file.ledger.stage_ends()
+    found = _survey(file, ends if whole_history else ends[-1:], policy_of, renew=True)
     latest = found.estimates[-1] if found.estimates else None
-    notes = [*found.trouble, *mistaken_words(ledger), *cautions(ledger)]
+    doubts = screening.cautions(ledger) if ledger.start.recall else cautions(ledger)
+    notes = [*found.trouble, *mistaken_words(ledger), *doubts]
     status = ledger.counts() | {name: getattr(latest, name, None) for name in _AREAS[:3]}
     status |= {"found": ledger.found, "disputed": int(ledger.is_disputed.sum())}
     status |= {"agreement": agreement(ledger), "labellers": by_labeller(ledger)}
+    status |= screening.standing(ledger) if ledger.start.recall else {}
     rows = [
         counts | {name: getattr(one, name, np.nan) for name in _AREAS}
         for counts, one in zip(found.counts, found.estimates, strict=True)
     ]
-    history = pd.DataFrame(rows, columns=[*_COUNTS, *_AREAS, "found"])
+    columns = [*_COUNTS, *_AREAS, "found", *(["recall_low"] if ledger.start.recall else [])]
+    history = pd.DataFrame(rows, columns=columns)
     return Progress({**status, "warnings": notes}, history)
 
 
 def store_estimates(path: Path, policy_of: PolicyOf) -> list[str]:
     """Put in the log the estimates that it lacks. It gives a note if the policy cannot."""
     with opened(path, check=False) as file:
+        if not file.ledger.start.reserve:
+            return []
         found = _survey(file, file.ledger.stage_ends(), policy_of, renew=False)
     if fresh := [one for one in found.estimates if one and one not in file.ledger.estimates]:
         with opened(path, write=True, check=False) as file:
@@ -89,4 +99,5 @@ def _survey(file: CampaignFile, ends: list[int], policy_of: PolicyOf, renew: boo
 def _counts(stage: Ledger) -> dict[str, float]:
     negatives, positives = stage.evidence_by_class()
     counts = [stage.rounds()[-1], stage.counts()["labelled"], negatives + positives, positives]
-    return dict[str, float](zip(_COUNTS, counts, strict=True)) | {"found": stage.found}
+    known = screening.certain(stage) if stage.start.recall else {}
+    return dict[str, float](zip(_COUNTS, counts, strict=True)) | {"found": stage.found} | known

@@ -36,9 +36,9 @@ def as_table(new: Further) -> StoredTable:
     start, frame = new.table.start, new.cells.frame
     known = {new.column(x).name: x for x in [*start.columns, start.label] if new.has(x)}
     cells = {start.id: pd.Series(np.arange(len(frame)) + 1)}
-    cells |= {known.get(x, x): frame[x] for x in frame if not holds_lists(frame[x])}
+    cells |= {known.get(x, x): frame[x] for x in frame.columns if not holds_lists(frame[x])}
     cells.pop(start.label, None)
-    parts = dict(parts_of(cells, values := {name: new.values[name] for name in new.learnt}))
+    parts = dict(parts_of(cells, values := {name: new.values[name] for name in new.learnt.columns}))
     stored = replace(start, size=len(frame), columns=list(cells), features=list(values))
     return StoredTable(replace(stored, checksums=dict.fromkeys(parts, 0)), parts.__getitem__)
 

@@ -23,6 +23,9 @@ def in_doubt(ledger: Ledger, table: StoredTable, policy_of: PolicyOf, most: int)
         for row, found in sorted(ledger.ballots.items())
         if ledger.is_disputed[row]
     }
+    if ledger.start.recall:
+        skipped = np.flatnonzero(ledger.is_skipped).tolist()
+        reasons |= dict.fromkeys(skipped, "skipped, so it counts as a missed positive")
     # To look again at a reserved row only where the model objects would flatter the estimate.
     rows = np.flatnonzero(ledger.is_labelled & ~ledger.is_reserved)
     if not most or np.bincount(ledger.labels[rows], minlength=2).min() < _FEWEST_OF_A_CLASS:

@@ -12,6 +12,7 @@ import pandas as pd
 
 from arb.advice import advice
 from arb.campaign import file
+from arb.campaign.assessment import held_back
 from arb.campaign.duplicates import first_reference
 from arb.campaign.entries import Answers, Start
 from arb.campaign.features import parts_of_encoding
@@ -19,7 +20,8 @@ from arb.campaign.ids import check_ids
 from arb.campaign.policy import blaming, task_for
 from arb.campaign.references import parts_of_records
 from arb.campaign.returned import left_out, name_of, with_id_column
-from arb.campaign.table import free_name, parts_of
+from arb.campaign.screening import keyword_hits
+from arb.campaign.table import cells_as_text, free_name, parts_of
 from arb.digests import file_digest
 from arb.errors import InputError, as_path
 from arb.features.encoder import Encoder, encode
@@ -39,7 +41,7 @@ from arb.reading.vocabulary import NEGATIVE, POSITIVE, UNANSWERED
 from arb.registry.components import Component
 from arb.simulation.building import build_policy
 from arb.simulation.seeds import stream
-from arb.words import counted
+from arb.words import counted, quoted
 
 _FEWEST_FOR_LEAKS = 30  # labels of each class; with fewer, an honest column may seem to leak
 _ALIKE = 0.75  # by difflib's ratio, which is that of "spma" to "spam"
@@ -70,6 +72,9 @@ def start(
     plugins: list[str],
     holdout: float,
     seed: int,
+    recall: float | None,
+    delta: float | None,
+    keywords: list[str],
 ) -> list[str]:
     """Create the campaign, and return notes on what was assumed."""
     file.check_absent(path)
@@ -78,6 +83,7 @@ def start(
         rows = pd.DataFrame(parsed.values, copy=False)
         rows.attrs["words"] = parsed.is_text
         encoder, encoding = encode(rows)
+        parsed.notes.extend(_notes_on_keywords(parsed, keywords))
     labels, vocabulary = parsed.reading.labels, parsed.reading.vocabulary
     unlabelled = np.flatnonzero(labels == UNANSWERED)
     if not len(unlabelled):
@@ -86,10 +92,15 @@ def start(
             "start a campaign on a table that also holds the rows to be labelled"
         )
     reserve = reserve_among(unlabelled, holdout, seed)
-    task = task_for(policy, encoding, len(rows) - len(reserve))
+    task = task_for(policy, encoding, len(rows) - len(reserve), recall, delta)
     with blaming(policy):  # it may refuse its parameters, and a campaign cannot be started twice
-        build_policy(policy, task, stream("campaign policy", seed))
-    del task
+        built = build_policy(policy, task, stream("campaign policy", seed))
+    if recall and getattr(built, "stops", False):
+        raise InputError(
+            f"{policy.name} stops by its own rule, and a campaign by its proof; give another"
+        )
+    del task, built
+    parsed.notes.extend(held_back(policy.traits.spec, holdout))
 
     origin, source_digest = origin_of(source)
     texts = {rows.columns[place] for place in encoder.text_places}
@@ -116,6 +127,9 @@ def start(
             holdout=holdout,
             seed=seed,
             reserve=reserve,
+            recall=recall,
+            delta=delta,
+            keywords=keywords,
             texts=[name for name in parsed.values if name in texts or parsed.is_text.get(name)],
             first_year=date_conventions(options.get("dates"))[1],
             is_numbered=id is None,
@@ -219,6 +233,17 @@ def _ids(cells: Cells, label: str, id: str | None, notes: list[str]) -> pd.Serie
             "start with --id id"
         )
     return pd.Series(np.arange(1, len(cells.frame) + 1), cells.frame.index, name=name)
+
+
+def _notes_on_keywords(parsed: ParsedTable, keywords: list[str]) -> list[str]:
+    if not keywords:
+        return []
+    cells = cells_as_text(pd.DataFrame({name: parsed.cells[name] for name in parsed.values}))
+    hits = keyword_hits(cells, keywords)
+    absent = [word for word, own in zip(keywords, hits, strict=True) if not own.any()]
+    if absent == keywords:
+        raise InputError(f"no row has a keyword of {quoted(absent)}; join several with a plus")
+    return [f"no row has the keyword {word!r}" for word in absent]
 
 
 def _leaks(rows: pd.DataFrame, labels: Array, encoder: Encoder, encoding: Encoding) -> list[str]:

@@ -10,7 +10,7 @@ import typer
 
 import arb
 from arb.advice import with_flags
-from arb.cli.options import ChosenPolicy, Plugins, Seed, Style, option, say
+from arb.cli.options import Plugins, Seed, Style, option, say
 from arb.cli.table_options import File, with_table_flags
 from arb.reading.options import FileOptions, FurtherOptions, TableOptions
 from arb.render.text import printable
@@ -50,10 +50,21 @@ def start(
         str | None, option("COLUMN", "A column that tells rows apart. [default: number them]")
     ] = None,
     negative: Negative = None,
-    policy: ChosenPolicy = None,
+    policy: Annotated[
+        str | None, option("SPEC", "How to choose rows. [default: pool-rank; to screen, pool-top]")
+    ] = None,
     holdout: Annotated[
-        str, typer.Option(metavar="SHARE", help="The share reserved to estimate the AUC.")
-    ] = "0.2",
+        str | None, option("SHARE", "The share reserved to estimate the AUC. [default: 0.2]")
+    ] = None,
+    recall: Annotated[
+        str | None, option("SHARE", "Screen: find this share of the positives, with a proof.")
+    ] = None,
+    delta: Annotated[
+        str | None, option("D", "The chance that the proof may be wrong. [default: 0.05]")
+    ] = None,
+    keywords: Annotated[
+        str | None, option("A+B", "Screen rows with these words first, until labels can tell.")
+    ] = None,
     seed: Seed = None,
     campaign: Campaign = _DEFAULT,
     plugins: Plugins = None,
@@ -68,6 +79,9 @@ def start(
             negative=negative,
             policy=policy,
             holdout=holdout,
+            recall=recall,
+            delta=delta,
+            keywords=keywords or (),
             seed=0 if seed is None else seed,
             campaign=campaign,
             plugins=plugins or (),
@@ -91,7 +105,7 @@ def next_batch(
 ) -> None:
     """Write the rows to label next. Those that are still pending come first."""
     with _notes():
-        batch = arb.Campaign(campaign, policy=policy, plugins=plugins or ()).next(
+        batch = _opened(campaign, policy, plugins).next(
             count, output, labeller=labeller, overlap=overlap
         )
     if len(batch):
@@ -123,7 +137,7 @@ def add(
 ) -> None:
     """Take a batch's labels. On any fault, none is taken."""
     with _notes(context.params):
-        added = arb.Campaign(campaign, policy=policy, plugins=plugins or ()).add(
+        added = _opened(campaign, policy, plugins).add(
             file, labeller=labeller, negative=negative, withdraw=withdraw, revert=revert, **options
         )
     corrections, by = added["corrections"], f" by {added['labeller']}" * bool(added["labeller"])
@@ -138,6 +152,21 @@ def add(
         _print(f"corrected the id {one['id']!r} from {one['before']!r} to {one['after']!r}")
     if len(corrections) > _MOST_LISTED:
         _print("for the other corrections, see: arb campaign export --log")
+
+
+@app.command("label")
+def label_rows(
+    labeller: Labeller = None,
+    overlap: Overlap = "0",
+    campaign: Campaign = _DEFAULT,
+    policy: Policy = None,
+    plugins: Plugins = None,
+) -> None:
+    """Label one row at a time, in the terminal. Each answer is saved at once."""
+    with _notes(keeps_stdout=True):
+        opened = _opened(campaign, policy, plugins)
+        count = opened.label(labeller, overlap=overlap)
+    _print(f"saved {counted(count, 'answer')}; arb campaign status says where the work stands")
 
 
 @app.command()
@@ -158,13 +187,13 @@ def review(
 ) -> None:
     """Write the disputed rows, and those whose labels the model doubts."""
     with _notes():
-        opened = arb.Campaign(campaign, policy=policy, plugins=plugins or ())
+        opened = _opened(campaign, policy, plugins)
         rows = opened.review(output, count=count)
     if not len(rows):
         return _print("no label is in doubt, so nothing was written")
     disputed = int(rows.iloc[:, -2].str.startswith("disputed").sum())
     _print(
-        f"wrote {disputed:,} disputed and {counted(len(rows) - disputed, 'doubted row')} to "
+        f"wrote {disputed:,} disputed and {counted(len(rows) - disputed, 'other row')} to "
         f"{output}; fill in its column {rows.columns[-1]!r}, then add it"
     )
 
@@ -176,12 +205,12 @@ def status(
     policy: Policy = None,
     plugins: Plugins = None,
 ) -> None:
-    """Count the rows, and estimate the ranking's AUC."""
+    """Count the rows, and give the ranking's AUC or, in screening, the recall."""
     from arb.render import terminal
     from arb.render.campaign_status import status_view
 
     with _notes():
-        opened = arb.Campaign(campaign, policy=policy, plugins=plugins or ())
+        opened = _opened(campaign, policy, plugins)
         found, history = opened.status(), opened.history() if style == "table" else None
     if history is None:
         print(json.dumps(found, indent=2))
@@ -202,7 +231,7 @@ def extend(
 ) -> None:
     """Add new rows, labelled or not. Duplicates are left out."""
     with _notes(context.params):
-        opened = arb.Campaign(campaign, policy=policy, plugins=plugins or ())
+        opened = _opened(campaign, policy, plugins)
         added = opened.extend(file, negative=negative, **options)
     copies = added["duplicates"]
     _print(
@@ -235,13 +264,26 @@ def rank(
     from arb.render.campaign_status import cutoff_lines
 
     with _notes(context.params):
-        opened = arb.Campaign(campaign, policy=policy, plugins=plugins or ())
+        opened = _opened(campaign, policy, plugins)
         ranked = opened.rank(output, source=file, recall=recall, **options)
     _print(f"wrote {counted(len(ranked), 'row')} to {output}")
     for line in cutoff_lines(ranked.attrs["cutoff"]) if recall else []:
         _print(line)
     if file:
         _print("the scores put the rows in order; do not read them as probabilities")
+
+
+@app.command()
+def report(
+    output: Annotated[str, option("FILE.html", "The page to write.")],
+    campaign: Campaign = _DEFAULT,
+    policy: Policy = None,
+    plugins: Plugins = None,
+) -> None:
+    """Write one page on the campaign, for someone who has never seen arb."""
+    with _notes():
+        _opened(campaign, policy, plugins).report(output)
+    _print(f"wrote {output}")
 
 
 @app.command()
@@ -267,15 +309,20 @@ def export(
 
 
 @contextlib.contextmanager
-def _notes(flags: Collection[str] = ()) -> Iterator[None]:
+def _notes(flags: Collection[str] = (), keeps_stdout: bool = False) -> Iterator[None]:
     """The library's warnings become notes, and what a policy prints stays off stdout."""
     from arb.registry.plugins import prints_to_stderr
 
-    with warnings.catch_warnings(record=True) as caught, prints_to_stderr():
+    printing = contextlib.nullcontext() if keeps_stdout else prints_to_stderr()
+    with warnings.catch_warnings(record=True) as caught, printing:
         warnings.simplefilter("always", UserWarning)
         yield
     for note in dict.fromkeys(str(warning.message) for warning in caught):
         say(with_flags(note, flags))
+
+
+def _opened(path: str, policy: str | None, plugins: list[str] | None) -> "arb.Campaign":
+    return arb.Campaign(path, policy=policy, plugins=plugins or ())
 
 
 def _print(line: str) -> None:

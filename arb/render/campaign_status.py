@@ -37,9 +37,32 @@ def count_line(status: Status) -> str:
 
 def progress_lines(status: Status) -> list[str]:
     lines = [count_line(status), f"Found: {counted(status['found'], 'positive')}"]
+    if "recall" in status:
+        return [*lines, *_screening_lines(status)]
     if status["auc"] is None:
         return [*lines, "AUC: not known yet"]
     return [*lines, f"AUC on the rows without a label: {status['auc']:.3f} {_interval(status, 3)}"]
+
+
+def percent(share: float) -> str:
+    """Rounded down, so that a bound stays one."""
+    return f"{math.floor(share * 1000 + 1e-6) / 10:g}%"
+
+
+def confidence(delta: float) -> str:
+    return f"{100 * (1 - delta):.10g}%"
+
+
+def _screening_lines(status: Status) -> list[str]:
+    most = f"there are at most {counted(status['most_positives'], 'positive')}"
+    share = f", so recall is at least {percent(status['recall_low'])}" if status["found"] else ""
+    lines = [f"Certain, at {confidence(status['delta'])} confidence: {most}{share}"]
+    if status["recall_estimate"] is not None:
+        lines += [f"A guess: recall is about {percent(status['recall_estimate'])}"]
+    aim, left = percent(status["recall"]), counted(status["rows_to_go"], "more row")
+    if status["may_stop"]:
+        return [*lines, f"You may stop: at least {aim} of the positives have been found"]
+    return [*lines, f"Keep going: proving {aim} may take about {left}"]
 
 
 def agreement_lines(status: Status) -> list[str]:
@@ -70,6 +93,9 @@ def history_cells(history: pd.DataFrame) -> pd.DataFrame:
     def areas(name: str) -> pd.Series:
         return history[name].map(lambda area: "" if math.isnan(area) else f"{area:.3f}")
 
+    if "recall_low" in history:
+        cells = history[["batch", "labelled", "found"]].map("{:,}".format)
+        return cells.assign(**{"recall at least": history["recall_low"].map(percent)})
     cells = history[["batch", "labelled", "found", "reserved", "positives"]].map("{:,}".format)
     cells["AUC"] = areas("auc")
     cells["95% interval"] = (areas("low") + " to " + areas("high")).replace(" to ", "")

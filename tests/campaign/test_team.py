@@ -82,7 +82,7 @@ def test_a_tie_has_no_label_until_a_review_settles_it(start, labels_of, cli):
     assert (added["disputed"], added["corrections"]) == (1, [])
     assert labels_of(campaign) == {"2": "yes", "3": "no"}
     assert "1 disputed" in cli("campaign status").out
-    assert "1 disputed and 0 doubted" in cli("campaign review --output doubts.csv").out
+    assert "1 disputed and 0 other" in cli("campaign review --output doubts.csv").out
     doubts = pd.read_csv("doubts.csv")
     assert doubts["review_reason"].tolist() == ["disputed: ann says yes, bob says no"]
     doubts.assign(y="no").to_csv("doubts.csv", index=False)
