@@ -49,7 +49,8 @@ def filled(
     waiting = ledger.pending(blank.labeller)[:count]
     room = count - len(waiting)
     # Rounded at random, so that even batches of one row overlap.
-    again = _labelled_by_others(ledger, blank.labeller, rng)[: int(overlap * room + rng.random())]
+    wanted = int(overlap * room + rng.random())
+    again = _labelled_by_others(ledger, blank.labeller, rng)[:wanted] if wanted else waiting[:0]
     taken_over = ledger.released()[: room - len(again)]
     rows = np.append(again, taken_over)
     more = min(room - len(rows), int(ledger.is_unseen.sum()))

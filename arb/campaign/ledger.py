@@ -1,7 +1,7 @@
 """Where a campaign stands. It is replayed from the log, and never stored."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -111,14 +111,15 @@ class Ledger:
         """The rows that would be evidence, had they not been skipped or disputed."""
         return self.reserve((self.is_skipped | self.is_disputed) & self.was_asked)
 
-    def every_answer(self) -> list[Answer]:
-        """The earliest first, with those that were replaced."""
+    def every_answer(self, to: Container[int] | None = None) -> list[Answer]:
+        """The earliest first, with those that were replaced. `to` keeps only some rows'."""
         return [
             Answer(row, id, UNANSWERED if label == SKIPPED and not written else label, written, one)
             for one in self.answers
             for row, id, label, written in zip(
                 one.rows, one.ids, one.labels, one.written, strict=True
             )
+            if to is None or row in to
         ]
 
     def vocabulary(self) -> Vocabulary:
@@ -175,10 +176,10 @@ class Ledger:
 
     def _ballots(self) -> dict[int, Ballot]:
         """Of the rows that have had more than one answer."""
-        by_row = defaultdict(list)
-        for one in self.every_answer():
+        counts, by_row = Counter(row for one in self.answers for row in one.rows), defaultdict(list)
+        for one in self.every_answer({row for row, count in counts.items() if count > 1}):
             by_row[one.row].append(one)
-        return {row: ballot(answers) for row, answers in by_row.items() if answers[1:]}
+        return {row: ballot(answers) for row, answers in by_row.items()}
 
     @cached_property
     def _held(self) -> dict[str, dict[int, bool]]:
