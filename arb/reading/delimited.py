@@ -75,16 +75,21 @@ def _top_lines(data: bytes) -> list[str]:
 
 
 def _top_rows(lines: list[str], separator: str) -> list[Row]:
-    rows, done = [], 0
+    rows, written, done = [], [], 0
     while done < len(lines):
         parser = reader(lines[done:], separator)
         try:
-            cells, taken = unwrapped(next(parser), separator), parser.line_num
+            cells, taken = next(parser), parser.line_num
         except csv.Error:  # a stray quote in a title must not hide the header
             cells, taken = [lines[done]], 1
-        if any(stripped := [cell.strip() for cell in cells]):
+        written.append(Row(done + 1, [cell.strip() for cell in cells]))
+        if any(stripped := [cell.strip() for cell in unwrapped(cells, separator)]):
             rows.append(Row(done + 1, stripped))
         done += taken
+    # In a file of one column, quotes hold a text with commas, and not a whole row.
+    is_unsplit = all(len(row.cells) <= 1 for row in [*rows[:1], *written])
+    if is_unsplit and _steadiness(rows) < len(rows) / 2:
+        return [row for row in written if any(row.cells)]
     return rows
 
 

@@ -223,7 +223,10 @@ def labellers(seed, rng):
                 named, is_odd = set(found["outvoted"]), len(set(errors)) > 1
                 wrongly = bool(named - {"cat"} if is_odd else named)
                 rates = {"rightly named": is_odd and "cat" in named, "wrongly named": wrongly}
-                yield f"{team}; {sum(counts[: turn + 1]):5,} answers", rates | {"shared": found["rows"]}
+                yield (
+                    f"{team}; {sum(counts[: turn + 1]):5,} answers",
+                    rates | {"shared": found["rows"]},
+                )
 
 
 if __name__ == "__main__":

@@ -106,6 +106,18 @@ def test_row_names_as_r_writes_them(read, start):
     assert found.to_dict("list") == TABLE
 
 
+def test_one_column_of_texts_with_commas(read):
+    texts = [
+        "Where is my card",
+        "It came, at last",
+        "No",
+        "Lost, stolen, or late?",
+        "Why a fee",
+    ] * 4
+    content = "".join(f'"{text}"\n' if "," in text else f"{text}\n" for text in ["text", *texts])
+    assert read(content)["text"].tolist() == texts
+
+
 def test_rows_that_a_spreadsheet_wrapped_in_quotes(read):
     found = read(HEADER + '"7,""wood, tile"",1"\n' + ROWS + '"8,""wood, tile"",0"\n')
     assert found.loc[[2, 15]].to_numpy().tolist() == [[7, "wood, tile", 1], [8, "wood, tile", 0]]
