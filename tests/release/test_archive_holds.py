@@ -14,7 +14,7 @@ from arb.harness.dispatch import Listener, dispatcher_for
 from arb.store import archive
 from arb.store.agreement import difference
 
-SUITES = ["quick", "standard", "real", "confidence", "pools"]
+SUITES = ["quick", "standard", "real", "confidence", "pools", "text"]
 
 
 @pytest.mark.parametrize("suite", SUITES)

@@ -37,14 +37,20 @@ def explicit(model, task):
     return np.hstack([rows.dense, words - words.mean(axis=0)])
 
 
-def test_the_mode_and_its_evidence_are_scikit_learns():
+def test_the_mode_is_scikit_learns_and_the_left_out_loss_is_that_of_refitting():
     rng = np.random.default_rng(0)
     x = rng.normal(size=(40, 60))
     y = (x[:, 0] > 0.3).astype(int)
     found = dual.mode(x @ x.T + 1, y)
     other = GaussianProcessClassifier(DotProduct(1, "fixed")).fit(x, y)
-    assert found.log_evidence == pytest.approx(other.log_marginal_likelihood(), abs=0.1)
     assert special.expit(found.log_odds) == pytest.approx(other.base_estimator_.pi_, abs=0.002)
+
+    gram, loss = x @ x.T / 20 + 1, 0
+    for row in range(40):
+        rest = np.arange(40) != row
+        log_odds = gram[row, rest] @ dual.mode(gram[rest][:, rest], y[rest]).loads
+        loss -= special.log_expit(log_odds * (2 * y[row] - 1))
+    assert dual.left_out_loss(gram, y, dual.mode(gram, y)) == pytest.approx(loss, rel=0.02)
 
 
 @pytest.mark.parametrize("most_rows", [1500, 100])
@@ -91,23 +97,27 @@ def test_each_pick_lowers_the_variance_most(tickets):
         left.remove(30 + pick)
 
 
-def test_the_words_add_to_their_components(tickets):
-    rows = tickets(1500)
+def test_the_words_add_to_their_components():
+    queries = arb.problem("pool:name=banking-fraud")
+    rows = queries.rows.assign(y=queries.labels)[:3000]
     policy, task = told(rows, 600)
     with_words, without = (
         roc_auc_score(rows["y"][600:], policy.score(task.features, words)[600:])
         for words in (task.words, None)
     )
-    assert with_words > without > 0.85
+    assert with_words > without + 0.01 > 0.8
 
 
 @pytest.mark.parametrize(
     ("topical", "shift", "gain"), [(0.2, 1.5, 0.02), (0, 1.5, -0.01), (0.2, 0, -0.01)]
 )
 def test_text_is_weighed_against_the_other_columns(tickets, topical, shift, gain):
-    rows = tickets(1500, topical=topical, shift=shift)
-    alone = max(auc(rows.drop(columns=name), 300) for name in ("text", "amount"))
-    assert auc(rows, 300) > alone + gain
+    gains = []
+    for seed in range(3):
+        rows = tickets(1000, seed, topical, shift)
+        alone = max(auc(rows.drop(columns=name), 300) for name in ("text", "amount"))
+        gains.append(auc(rows, 300) - alone)
+    assert np.mean(gains) > gain
 
 
 def test_the_svm_has_asreviews_settings(tickets):

@@ -55,7 +55,6 @@ class Rows(NamedTuple):
 class Mode(NamedTuple):
     loads: arb.Array  # the weights are the sum of the labelled rows' features, times these
     log_odds: arb.Array
-    log_evidence: float  # by Laplace's approximation
 
     @property
     def precisions(self) -> arb.Array:
@@ -75,7 +74,7 @@ def mode(gram: arb.Array, labels: arb.Array, start: Mode | None = None) -> Mode:
         log_odds = gram @ loads
         return float((labels - loads / 2) @ log_odds - np.logaddexp(0, log_odds).sum())
 
-    found = start or Mode(np.zeros(len(labels)), np.zeros(len(labels)), 0)
+    found = start or Mode(np.zeros(len(labels)), np.zeros(len(labels)))
     for _ in range(_MAX_STEPS):
         scales = np.sqrt(found.precisions)
         factor = laplace.cholesky_above_identity(scales[:, None] * gram * scales)
@@ -83,10 +82,7 @@ def mode(gram: arb.Array, labels: arb.Array, start: Mode | None = None) -> Mode:
         loads = pulls - scales * laplace.solve(factor, scales * (gram @ pulls))
         while gain(loads) < gain(found.loads) - _TOLERANCE:
             loads = (loads + found.loads) / 2
-        before, found = (
-            found,
-            Mode(loads, gram @ loads, gain(loads) - np.log(factor.diagonal()).sum()),
-        )
+        before, found = found, Mode(loads, gram @ loads)
         if np.abs(found.log_odds - before.log_odds).max(initial=0) < _TOLERANCE:
             break
     return found
@@ -97,3 +93,10 @@ def explaining_root(gram: arb.Array, precisions: arb.Array) -> arb.Array:
     scales = np.sqrt(precisions)
     factor = laplace.cholesky_above_identity(scales[:, None] * gram * scales)
     return np.asarray(laplace.inverse_of_lower(factor) * scales)
+
+
+def left_out_loss(gram: arb.Array, labels: arb.Array, found: Mode) -> float:
+    """Minus the log chance of each label by a fit to the others, which one Newton step gives."""
+    kept = (explaining_root(gram, found.precisions) ** 2).sum(axis=0)
+    log_odds = found.log_odds - found.loads * (1 / kept - 1 / found.precisions)
+    return float(np.logaddexp(0, log_odds * (1 - 2 * labels)).sum())

@@ -1,12 +1,11 @@
 """The default learner on rows with text: a weight for each word, beside the other features'.
 
-The log odds have three parts: the other columns, the text's components, and its words. The variance
-of each is learnt from the labels. The constants were tuned on development sets, none of which is in
-the suite `text`.
+The log odds have two parts, the text and the other columns, and the labels decide which of them is
+scaled down. The constants were tuned on development sets, none of which is in the suite `text`.
 """
 
 import numpy as np
-from scipy import sparse
+from scipy import sparse, special
 from scipy.sparse import csr_array
 
 import arb
@@ -16,9 +15,11 @@ from arb_policies.pools.columns import WORDS
 from arb_policies.pools.dual import Rows
 
 _INTERCEPT = 3  # its prior deviation, as in `bayes`
-_VARIANCES = np.array([1.0, 1, 8])  # before any label; that of the other columns multiplies theirs
-_STEP, _MOST_STEPS = 4, 4  # a variance is tried so many times larger or smaller, again and again
-_STEP_COST = 0.5  # in log evidence, so that a few labels do not silence a part
+_WORDS = 8  # the prior variance of a word's weight, where that of a component's is 1
+# Logarithms of the text's variance over the other columns', and of their chances beforehand. These
+# lean to the text, since the other columns' features have seen the labels, and so look too good.
+_BALANCES = np.log([1 / 256, 1 / 16, 1 / 4, 1, 4, 16, 256])
+_LEANINGS = np.array([0, 0.5, 1, 1.5, 2, 2, 2])
 
 
 class Text:
@@ -44,73 +45,77 @@ class WordModel:
         words: csr_array,
         labels: arb.Array,
     ) -> None:
-        self.text, self.others, self.variances = text, others, np.ones(3)
+        self.text, self.others, self.text_scale, self.others_scale = text, others, 1.0, 1.0
         sample = dual.most_telling(labels)
-        self.variances, mode = self._learn(
-            self.rows(features[sample], words[sample]), labels[sample]
-        )
+        mode = self._weigh(self.rows(features[sample], words[sample]), labels[sample])
         rows = self.rows(features, words)
-        if len(sample) == len(labels):
-            self.weights, mean = (
-                mode.loads @ rows.dense,
-                np.sqrt(self.variances[2]) * text.mean_words,
-            )
-            self.word_weights = mode.loads @ rows.words - mode.loads.sum() * mean
-            self.weights[0] -= mean @ self.word_weights / _INTERCEPT
-        else:  # so many labels settle the intercept, and centring would change nothing
+        if len(sample) < len(labels):  # so many settle the intercept, and centring changes nothing
             self.weights, self.word_weights = np.split(
                 _weights(rows, labels), [rows.dense.shape[1]]
             )
+        else:
+            mean = self._word_scale * text.mean_words
+            self.weights = mode.loads @ rows.dense
+            self.word_weights = mode.loads @ rows.words - mode.loads.sum() * mean
+            self.weights[0] -= mean @ self.word_weights / _INTERCEPT
 
     def rows(self, features: arb.Array, words: csr_array) -> Rows:
-        scales, mean = np.sqrt(self.variances), self.text.mean_words
         dense = [
             np.full((len(features), 1), _INTERCEPT),
-            scales[1] * self.text.components(features),
+            self.text_scale * self.text.components(features),
         ]
         if self.others:
             own = self.others.features(features[:, ~self.text.is_component])
-            dense.append((own * (scales[0] * np.sqrt(self.others.prior)))[:, 1:])
-        offsets = self.variances[2] * (words @ mean - mean @ mean / 2)
-        return Rows(np.hstack(dense), scales[2] * words.astype(float), offsets)
+            dense.append((own * (self.others_scale * np.sqrt(self.others.prior)))[:, 1:])
+        words, mean = (
+            self._word_scale * words.astype(float),
+            self._word_scale * self.text.mean_words,
+        )
+        return Rows(np.hstack(dense), words, words @ mean - mean @ mean / 2)
 
     def log_odds(self, features: arb.Array, words: csr_array) -> arb.Array:
         """As the weights give them for `rows(features, words)`, without building those."""
-        scales, end = np.sqrt(self.variances), 1 + len(self.text.mean_components)
-        found = _INTERCEPT * self.weights[0] + scales[2] * (words @ self.word_weights)
-        found += scales[1] * (self.text.components(features) @ self.weights[1:end])
+        (intercept,), of_components, of_others = self._parts(self.weights)
+        found = _INTERCEPT * intercept + self._word_scale * (words @ self.word_weights)
+        found += self.text_scale * (self.text.components(features) @ of_components)
         if self.others:
-            weights = np.append(0, self.weights[end:]) * scales[0] * np.sqrt(self.others.prior)
+            weights = np.append(0, of_others) * self.others_scale * np.sqrt(self.others.prior)
             found += self.others.log_odds(features[:, ~self.text.is_component], weights)
         return np.asarray(found)
 
     def __call__(self, features: arb.Array, words: csr_array) -> arb.Array:
         return as_chances(self.log_odds(features, words))
 
-    def _learn(self, rows: Rows, labels: arb.Array) -> tuple[arb.Array, dual.Mode]:
-        """Each variance in turn goes up or down, for as long as that raises the evidence."""
-        _, components, others = np.split(
-            rows.dense, [1, 1 + len(self.text.mean_components)], axis=1
-        )
-        words = rows._replace(dense=rows.dense[:, :0])
-        grams = np.array([others @ others.T, components @ components.T, words.gram(words)])
+    @property
+    def _word_scale(self) -> float:
+        return float(self.text_scale * np.sqrt(_WORDS))
 
-        def fit(variances: arb.Array, start: dual.Mode | None) -> dual.Mode:
-            return dual.mode(_INTERCEPT**2 + np.tensordot(variances, grams, 1), labels, start)
+    def _parts(self, dense: arb.Array) -> list[arb.Array]:
+        """The intercept, the components and the other columns' features."""
+        return np.split(dense, [1, 1 + len(self.text.mean_components)], axis=-1)
 
-        variances = _VARIANCES
-        best = fit(variances, None)
-        for part in (2, 1, 0) if self.others else (2, 1):
-            for factor in (1 / _STEP, _STEP):
-                before = best
-                for _ in range(_MOST_STEPS):
-                    tried = np.where(np.arange(3) == part, factor * variances, variances)
-                    if (found := fit(tried, best)).log_evidence < best.log_evidence + _STEP_COST:
-                        break
-                    variances, best = tried, found
-                if best is not before:
-                    break
-        return variances, best
+    def _weigh(self, rows: Rows, labels: arb.Array) -> dual.Mode:
+        """Set the scales, at the mean of the balances by how well each predicts left-out labels."""
+        _, components, others = self._parts(rows.dense)
+        text = rows._replace(dense=components)
+        grams, mode, balance = np.array([text.gram(text), others @ others.T]), None, 0
+
+        def gram_at(balance: float) -> arb.Array:
+            return np.asarray(_INTERCEPT**2 + np.tensordot(_variances(balance), grams, 1))
+
+        if self.others:
+            losses = []
+            for gram in map(gram_at, _BALANCES):
+                mode = dual.mode(gram, labels, mode)
+                losses.append(dual.left_out_loss(gram, labels, mode))
+            balance = special.softmax(_LEANINGS - np.array(losses)) @ _BALANCES
+        self.text_scale, self.others_scale = np.sqrt(_variances(balance))
+        return dual.mode(gram_at(balance), labels, mode)
+
+
+def _variances(balance: float) -> arb.Array:
+    """Of the text and of the other columns. The part that counts for more keeps its own."""
+    return np.exp(np.minimum([balance, -balance], 0))
 
 
 def _weights(rows: Rows, labels: arb.Array) -> arb.Array:
