@@ -75,9 +75,9 @@ def leaderboard(suite: str, more: dict[str, pd.Series]) -> str:
     )
 
 
-def mean_auc() -> pd.DataFrame:
+def mean_auc(suite: str = "pools") -> pd.DataFrame:
     """By table and policy, over the checkpoints that the score counts."""
-    return archived("pools").curves.query("budget >= 100").pivot_table("auc", "problem", "policy")
+    return archived(suite).curves.query("budget >= 100").pivot_table("auc", "problem", "policy")
 
 
 def pools() -> str:
@@ -88,12 +88,12 @@ def standard() -> str:
     return leaderboard("standard", {})
 
 
-def pools_by_table() -> str:
-    results = archived("pools")
+def pools_by_table(suite: str = "pools") -> str:
+    results = archived(suite)
     overall = overall_savings(results.overall().set_index("policy")).reset_index()
     savings = pd.concat([results.efficiency(), overall.assign(problem="**all**")])
     savings = savings.set_index(["policy", "problem"]).rename_axis(["policy", "Table"])
-    auc = mean_auc()
+    auc = mean_auc(suite)
     auc.loc["**all**"] = auc.mean()
     auc = auc.rename_axis("Table").map("{:.3f}".format)
     return markdown(
@@ -107,6 +107,10 @@ def pools_by_table() -> str:
             "Mean AUC, pool-random": auc["pool-random"],
         }
     )
+
+
+def text_by_set() -> str:
+    return pools_by_table("text")
 
 
 def standard_savings() -> str:
