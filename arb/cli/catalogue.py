@@ -20,6 +20,7 @@ from arb.registry.suites import load_suite
 from arb.render.descriptions import Description
 from arb.render.text import cell, number
 from arb.simulation.building import prepared
+from arb.words import counted
 
 
 def listing(plural: str, catalogue: Catalogue) -> pd.DataFrame:
@@ -105,7 +106,7 @@ def _facts(component: Component, epsilon: float) -> dict[str, Any]:
         raise InputError(f"in the problem {component.name}, {summary(error)}") from None
     instance = f"instance {traits.instance or 0} at seed 0" if traits.is_random else None
     shown = {"shown for": instance, **facts, **known["details"]}
-    shown["warning"] = "\n".join(known["notes"]) or None
+    shown["notes"] = "\n".join(known["notes"]) or None
     return {name: value for name, value in shown.items() if value is not None}
 
 
@@ -113,7 +114,7 @@ def _pool_facts(facts: dict[str, Any], pool: Any, epsilon: float) -> dict[str, A
     return {
         "rows": f"{facts['rows']:,}, of which each run holds out {facts['held_out_share']:.0%}",
         "positive rows": f"{facts['positives']:,} ({facts['positive_rate']:.2%})",
-        "columns": f"{facts['columns']:,}, encoded as {facts['features']:,} features",
+        "columns": f"{facts['columns']:,}, encoded as {counted(facts['features'], 'feature')}",
     }
 
 

@@ -30,7 +30,7 @@ def columns_description(spec: str, factory: Factory) -> Description | None:
         title=f"{given['path'].name}: {found.rows:,} rows and {len(found.columns):,} columns",
         doc="",
         parameters=[],
-        facts={"warning": "\n".join(found.notes)} if found.notes else {},
+        facts={"notes": "\n".join(found.notes)} if found.notes else {},
         columns=found.columns,
         command=f"arb describe {shlex.quote(f'{first.target}:{pairs}')}",
     )

@@ -24,9 +24,11 @@ def with_table_flags(keywords: type) -> Callable[[Command], Command]:
     The command takes a `context` first. Its errors advise flags, and only those that it has.
     """
     texts = {name: get_args(hint)[1:] for name, hint in keywords.__annotations__.items()}
+    repeatable = {name: list[str] | None for name in texts if SEVERAL in texts[name]}
 
     def flag(name: str) -> inspect.Parameter:
-        annotation = Annotated[_TYPES.get(name, str | None), option(*texts[name])]  # type: ignore[valid-type]
+        kind = (_TYPES | repeatable).get(name, str | None)
+        annotation = Annotated[kind, option(*texts[name])]  # type: ignore[valid-type]
         return inspect.Parameter(
             name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
         )
@@ -35,7 +37,10 @@ def with_table_flags(keywords: type) -> Callable[[Command], Command]:
         @functools.wraps(command)
         def run(**flags: Any) -> None:
             given = {name: value for name in texts if (value := flags.pop(name)) is not None}
-            lists = {name: split_at_plus(given[name]) for name in given if SEVERAL in texts[name]}
+            lists = {
+                name: [item for typed in given[name] for item in split_at_plus(typed)]
+                for name in given.keys() & repeatable
+            }
             try:
                 command(**flags, **given | lists)
             except InputError as error:

@@ -15,7 +15,9 @@ def worth(
     file: File,
     label: Annotated[str, option("COLUMN", "The column of labels.")],
     budget: Annotated[str | None, option("N", "The most labels to try. [default: 1000]")] = None,
-    runs: Annotated[str | None, option("R", "Replays of each way. [default: 20]")] = None,
+    runs: Annotated[
+        str | None, option("R", "Replays of each way, at least 5. [default: 20]")
+    ] = None,
     cost: Annotated[str | None, option("PRICE", "The price of one label.")] = None,
     style: Style = "table",
     policy: ChosenPolicy = None,

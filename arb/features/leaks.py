@@ -22,14 +22,19 @@ def leak_warnings(
     """`encoding` is of these rows. A copy of a row is no further evidence, so it is left out."""
     pairs = 2 * encoding.duplicate_groups + labels
     distinct = np.unique(pairs, return_index=True)[1]
-    labels, columns = labels[distinct], rows.iloc[distinct, list(encoder.features)]
+    labels, rows = labels[distinct], rows.iloc[distinct]
     areas = {
         f"the column {str(name)!r}": _auc_alone(comparable(column), labels)
-        for name, column in columns.items()
+        for name, column in rows.iloc[:, list(encoder.features)].items()
     }
     if encoder.text and encoding.words is not None:
-        term, auc = _most_telling(encoding.words[distinct], labels)
-        areas[f"the word {encoder.text.terms[term]!r}"] = auc
+        has_suspect = _aucs_of_terms(encoding.words[distinct], labels).max() >= _SUSPECT_AUC
+        for name, column in rows.iloc[:, encoder.text_places].items():
+            sign, auc = "being empty", _auc_of_levels(column.isna() | (column == ""), labels)
+            if has_suspect and auc < _SUSPECT_AUC:  # splitting the text again is slow
+                aucs = _aucs_of_terms(encoder.text.transform([column]), labels)
+                sign, auc = f"the word {encoder.text.terms[aucs.argmax()]!r}", aucs.max()
+            areas[f"the column {str(name)!r}, by {sign},"] = auc
     return [
         f"{what} alone ranks the labels with AUC {auc:.3f}, so it may give the label "
         "away; leave it out unless it is known before a row is labelled"
@@ -38,15 +43,14 @@ def leak_warnings(
     ]
 
 
-def _most_telling(words: csr_array, labels: Array) -> tuple[int, float]:
-    """The term whose presence ranks the labels best, either way up, and its AUC."""
+def _aucs_of_terms(words: csr_array, labels: Array) -> Array:
+    """How well each one's presence ranks the labels, either way up."""
     negative, positive = (
         np.bincount(words[labels == label].indices, minlength=words.shape[1])
         / (labels == label).sum()
         for label in (0, 1)
     )
-    areas = (1 + np.abs(positive - negative)) / 2
-    return int(areas.argmax()), float(areas.max())
+    return np.asarray((1 + np.abs(positive - negative)) / 2)
 
 
 def _auc_alone(column: pd.Series, labels: Array) -> float:

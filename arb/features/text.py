@@ -25,18 +25,25 @@ _MOST_TERMS = 2**18  # the commonest words and pairs; rarer ones seldom meet a l
 _ROWS_FOR_COMPONENTS = 10_000  # more would take long, and hardly turn them
 
 # Chinese, Japanese, Thai, Lao, Burmese and Khmer have no spaces, so each letter counts as a word.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
+_ALPHABETS = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
+_CHARACTERS = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
 _VOWEL_MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"  # not in \w
 _SIGNS = "!?$€£%\u2600-\u27bf\U0001f300-\U0001faff"  # with emoji
 _WORD = rf"[\w{_VOWEL_MARKS}]+|[{_SIGNS}]"
-_LETTER = re.compile(r"[^\W\d]")
-_UNSPACED_LETTER = re.compile(f"([{_UNSPACED}])")
-_MARKUP = re.compile(r"<(script|style)\b[^<]*</\1>|<[/!]?[a-z][^<>]*>", re.IGNORECASE)
+_UNSPACED_LETTER = re.compile(f"([{_ALPHABETS}{_CHARACTERS}])")
+# Only for telling text from names: in those scripts, a word has about six letters, or two.
+_TRUE_WORD = re.compile(
+    rf"(?:[{_ALPHABETS}] *){{6}}|(?:[{_CHARACTERS}] *){{2}}|[^\W\d{_ALPHABETS}{_CHARACTERS}]\S*"
+)
+_HTML = re.compile(r"</[a-z]+\d?>|<(br|hr|img|p)\b", re.IGNORECASE)  # a<b and c>d is not
+_MARKUP = re.compile(
+    r"<(script|style)\b.*?(</\1>|$)|<!--.*?(-->|$)|<[/!]?[a-z][^<>]*>", re.IGNORECASE | re.DOTALL
+)
 
 
 def prepared(text: str) -> str:
     """Without its HTML, case and typography, and with spaces between its words."""
-    text = html.unescape(_MARKUP.sub(" ", text))
+    text = html.unescape(_MARKUP.sub(" ", text) if "<" in text and _HTML.search(text) else text)
     if not text.isascii():
         text = _UNSPACED_LETTER.sub(r" \1 ", unicodedata.normalize("NFKC", text))
     return text.casefold()
@@ -47,9 +54,8 @@ def is_text(column: pd.Series) -> bool:
     levels = column.cat.remove_unused_categories().cat.categories.astype(str).sort_values()
     if len(levels) <= min(MOST_LEVELS, max(column.count() / 2, _FEWEST_TEXTS)):
         return False
-    pieces = (prepared(text[:500]).split() for text in levels[:: len(levels) // _SAMPLE + 1])
-    lengths = [sum(bool(_LETTER.search(piece)) for piece in own) for own in pieces]
-    return bool(np.mean(lengths) >= _FEWEST_WORDS)
+    starts = (prepared(text).strip()[:500] for text in levels[:: len(levels) // _SAMPLE + 1])
+    return bool(np.mean([len(_TRUE_WORD.findall(start)) for start in starts]) >= _FEWEST_WORDS)
 
 
 class TextEncoder:

@@ -8,6 +8,7 @@ from sklearn.preprocessing import normalize
 
 import arb
 from arb.features.encoder import encode
+from arb.features.text import prepared
 from arb.simulation.pool import Pool
 
 NUMBERS = range(200)
@@ -27,6 +28,10 @@ def notes(**columns):
         ([f"user{n}@example.org" for n in NUMBERS], "left out as an id"),
         ([f"https://example.org/a/b/c?d={n}" for n in NUMBERS], "left out as an id"),
         ([f"Given{n} Family{n % 9}" for n in NUMBERS], "left out as an id"),
+        ([f"王{chr(0x4E00 + n)}明" for n in NUMBERS], "left out as an id"),
+        ([f"สมชาย ใจดี{chr(0xE01 + n % 40)}{chr(0xE01 + n // 40)}" for n in NUMBERS], "left out"),
+        ([f"บัตรของฉันหายไปเมื่อวานนี้{chr(0xE01 + n % 40)}{n}" for n in NUMBERS], "as text"),
+        ([f"<style>{'p{x:0}' * 200}</style>card w{n % 9} is lost {n}" for n in NUMBERS], "as text"),
         ([f"12 34 56 {n}" for n in NUMBERS], "left out as an id"),
         ([f"a{n} b{n} c{n}" for n in NUMBERS], "no word recurs"),
         ([f"some college but no degree {n % 30}" for n in NUMBERS], ""),
@@ -43,6 +48,8 @@ def test_the_user_has_the_last_word(cli):
     assert "give --words COLUMN" in cli("campaign start t.csv --label y --campaign a").err
     told = cli("campaign start t.csv --label y --words tags --categories answer").err
     assert "learnt from as text: 'tags'\n" in told
+    twice = cli("campaign start t.csv --label y --words tags --words answer --campaign b").err
+    assert "learnt from as text: 'answer', 'tags'\n" in twice
     pool = Pool.of(arb.problem("pool:path=t.csv,label=y,words=tags,categories=answer"))
     assert pool.notes[0] == "learnt from as text: 'tags'"
     assert "answer: frequency" in pool.encoding.feature_names
@@ -87,6 +94,19 @@ def test_markup_case_and_width_are_not_words(tickets):
 
 
 @pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("if a<b then c>d", "if a<b then c>d"),
+        ("from <bob@example.org>: <class error>", "from <bob@example.org>: <class error>"),
+        ("<script>for(i=0;i<n;i++){\ntrack()}</script>hello", "hello"),
+        ("<!-- a <b>hidden</b> note --><p>hi", "hi"),
+    ],
+)
+def test_only_markup_is_dropped(text, kept):
+    assert prepared(text).strip() == kept
+
+
+@pytest.mark.parametrize(
     "style",
     [
         {"alphabet": [chr(code) for code in range(0x4E00, 0x5000)], "space": ""},
@@ -117,9 +137,16 @@ def test_a_word_that_gives_the_label_away_is_named(tickets):
 
     rows = tickets()
     assert not warnings(rows)
+    rows["reply"] = rows["text"].where(rows["y"] == 1)
+    rows["subject"] = rows["text"] + np.where(rows["y"], "", " closed")
     rows["text"] += np.where(rows["y"], " REFUNDED", "")
-    (warning,) = warnings(rows)
-    assert warning.startswith("the word 'refunded' alone ranks the labels with AUC 1.000")
+    assert [
+        warning.split(" alone ranks the labels with AUC 1.000")[0] for warning in warnings(rows)
+    ] == [
+        "the column 'reply', by being empty,",
+        "the column 'subject', by the word 'closed',",
+        "the column 'text', by the word 'refunded',",
+    ]
 
 
 @pytest.mark.parametrize("words", [np.ones((3, 2)), "text"])
