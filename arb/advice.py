@@ -3,9 +3,10 @@
 A spec and the library take ``positive=yes``, where a command takes ``--positive yes``.
 """
 
-import shlex
 from collections.abc import Collection
 from typing import Any, NamedTuple
+
+from arb.shell import as_typed
 
 
 class _Clause(NamedTuple):
@@ -47,7 +48,7 @@ def with_flags(message: str, available: Collection[str]) -> str:
     def spelt(part: str | _Clause) -> str:
         if isinstance(part, str):
             return part
-        flags = (shlex.join(as_flag(*option)) for option in part.options.items())
+        flags = (as_typed(*as_flag(*option)) for option in part.options.items())
         return part.template.format(*flags) if part.options.keys() <= set(available) else ""
 
     return "".join(map(spelt, getattr(message, "parts", [message])))

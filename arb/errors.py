@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from arb.advice import Message
+from arb.shell import as_typed
 
 _MOST_LISTED = 30
 _EXTRAS = {"skactiveml": "skactiveml"}  # by the library that each installs
@@ -92,9 +93,8 @@ def summary(error: BaseException) -> str:
 
 
 def missing_extra(feature: str, extra: str) -> InputError:
-    return InputError(
-        f"{feature} needs the extra [{extra}]; in arb's folder, run: pip install '.[{extra}]'"
-    )
+    command = as_typed("pip", "install", f".[{extra}]")
+    return InputError(f"{feature} needs the extra [{extra}]; in arb's folder, run: {command}")
 
 
 @contextlib.contextmanager

@@ -36,7 +36,8 @@ def main() -> None:
 def _run() -> Any:
     try:
         try:
-            return app(prog_name="arb", standalone_mode=False)
+            # On Windows, Typer would expand even quoted arguments: the label $$ would become $.
+            return app(prog_name="arb", standalone_mode=False, windows_expand_args=False)
         finally:
             sys.stdout.flush()
     except InputError as error:

@@ -1,10 +1,10 @@
-import shlex
 import sys
 from typing import Annotated
 
 import typer
 
 from arb.cli.options import Format, Jobs, Plugins, Seed, Store, option, say
+from arb.shell import as_typed
 from arb.store import DEFAULT_STORE
 
 Specs = list[str] | None
@@ -65,7 +65,7 @@ def bench(
 
     options = {key: x for key, x in context.params.items() if key in BenchOptions.__annotations__}
     options |= {"baselines": not no_baselines, "metrics": metrics, "plugins": plugins}
-    plan, how = prepare(policies or [], problems, options, shlex.join(["arb", *sys.argv[1:]]))
+    plan, how = prepare(policies or [], problems, options, as_typed("arb", *sys.argv[1:]))
     try:
         results = execute(plan, how, say)
     except KeyboardInterrupt:

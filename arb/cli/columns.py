@@ -1,6 +1,5 @@
 """What ``arb describe`` shows for a file without a label: its columns, and a spec to start from."""
 
-import shlex
 from typing import Any
 
 from arb.contracts.hooks import Factory
@@ -9,6 +8,7 @@ from arb.reading.overview import Overview, overview
 from arb.registry.parameters import parameters_of
 from arb.registry.specs import as_text, expand
 from arb.render.descriptions import Description
+from arb.shell import as_typed
 
 _SUGGESTED_FEATURES = 2  # of `table`, which takes up to four
 
@@ -32,7 +32,7 @@ def columns_description(spec: str, factory: Factory) -> Description | None:
         parameters=[],
         facts={"notes": "\n".join(found.notes)} if found.notes else {},
         columns=found.columns,
-        command=f"arb describe {shlex.quote(f'{first.target}:{pairs}')}",
+        command=as_typed("arb", "describe", f"{first.target}:{pairs}"),
     )
 
 

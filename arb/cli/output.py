@@ -1,7 +1,5 @@
 """Printing results to stdout, and what goes with them to stderr."""
 
-import shlex
-
 import pandas as pd
 from rich.console import Group
 
@@ -11,6 +9,7 @@ from arb.render import tables, terminal, views
 from arb.render.choosing import View, first_screen
 from arb.render.formats import WRITERS
 from arb.render.latex import as_latex
+from arb.shell import as_typed
 from arb.store import DEFAULT_STORE
 
 _FOR_PEOPLE = {"markdown": tables.as_markdown, "latex": as_latex}
@@ -53,9 +52,7 @@ def print_first_screen(results: Results, named: list[str], store: str) -> None:
     for note in results.notes:
         say(note)
     flags = _naming(store, None)
-    terminal.show(
-        first_screen(analysis_of(results), named, shlex.join(["arb", "leaderboard", *flags]))
-    )
+    terminal.show(first_screen(analysis_of(results), named, as_typed("arb", "leaderboard", *flags)))
     _print_failures(results, "table", flags)
 
 
@@ -69,7 +66,7 @@ def _print_failures(results: Results, style: str, flags: list[str]) -> None:
     else:
         for line in lines:
             say(line, "failed")
-    command = shlex.join(["arb", "export", "--table", "failures", *flags])
+    command = as_typed("arb", "export", "--table", "failures", *flags)
     say(f"to debug, add --debug to arb bench; for tracebacks, run: {command}")
 
 

@@ -34,6 +34,7 @@ def write_package(name: str, template: str) -> str:
     files = {
         "pyproject.toml": "pyproject",
         "README.md": "readme",
+        ".gitattributes": "gitattributes",
         f"src/{package}/__init__.py": template,
         f"tests/test_{package}.py": "test",
     }
@@ -49,7 +50,7 @@ def write_package(name: str, template: str) -> str:
     try:
         for path, source in files.items():
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            (folder / path).write_text(_filled(source, words) + "\n", encoding="utf-8")
+            (folder / path).write_text(_filled(source, words) + "\n", "utf-8", newline="\n")
     except OSError as error:
         shutil.rmtree(folder, ignore_errors=True)
         raise InputError(f"cannot write in the folder {name}: {error.strerror}") from None
@@ -63,6 +64,7 @@ def _asv_settings() -> dict[str, str]:
     source = origin.get("url", f"arb-bench=={installed.version}")
     if vcs := origin.get("vcs_info"):
         source = f"{vcs['vcs']}+{source}@{vcs['commit_id']}"
+    # asv splits this itself, as sh does, on every platform.
     command = "in-dir={env_dir} python -m pip install {wheel_file} " + shlex.quote(source)
     pins = {
         library: metadata.version(library)

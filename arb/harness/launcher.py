@@ -3,6 +3,8 @@
 Importing numpy and scipy takes a second, so one launcher process does it once and forks every
 worker. It never sees a plugin, and serves all the benchmarks of the process that started it. When
 that process ends, however it ends, the launcher ends the workers and removes their scratch folder.
+
+That is on Linux. Elsewhere there is no launcher, and each worker is a new interpreter.
 """
 
 import contextlib
@@ -26,8 +28,9 @@ from typing import IO, Any, NamedTuple
 
 from arb.harness import tracing, worker
 from arb.registry.sources import package_digest
+from arb.shell import IS_WINDOWS
 
-CAN_FORK = hasattr(os, "fork")
+CAN_FORK = sys.platform == "linux"  # macOS has fork, but its libraries may crash or hang after one
 
 _THREAD_POOLS = ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "BLIS_NUM", "VECLIB_MAXIMUM", "NUMEXPR_NUM")
 _BOOTSTRAP = "import json, sys; sys.path[:] = json.loads(sys.argv[1]); from {} import {} as f; f()"
@@ -89,16 +92,16 @@ def shared_launcher() -> Launcher:
 
 
 def spawn(modules: list[str]) -> Process:
-    """A worker in a new interpreter, for systems without fork."""
+    """A worker in a new interpreter, for systems without a safe fork."""
     process = _python(__name__, "_work", *modules, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     assert process.stdin and process.stdout
-    return Process(process.stdin, process.stdout, process.kill, process.wait)
+    kill = process.kill if IS_WINDOWS else functools.partial(worker.kill_group, process.pid)
+    return Process(process.stdin, process.stdout, kill, process.wait)
 
 
 def environment() -> dict[str, str]:
-    """Each worker has one core. The last setting lets macOS's libraries work after a fork."""
-    one_thread = {f"{pool}_THREADS": "1" for pool in _THREAD_POOLS}
-    return os.environ | one_thread | {"OBJC_DISABLE_INITIALIZE_FORK_SAFETY": "YES"}
+    """Each worker has one core."""
+    return os.environ | {f"{pool}_THREADS": "1" for pool in _THREAD_POOLS}
 
 
 @functools.lru_cache(maxsize=1)
@@ -113,7 +116,13 @@ def _python(
     path = json.dumps([str(folder) for folder in sys.path])
     command = [sys.executable, "-P", "-c", _BOOTSTRAP.format(module, function), path, *arguments]
     return subprocess.Popen(
-        command, stdin=stdin, stdout=stdout, env=environment(), start_new_session=True
+        command,
+        stdin=stdin,
+        stdout=stdout,
+        env=environment(),
+        # Ctrl-C must reach the command alone, which then ends its workers.
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
     )
 
 

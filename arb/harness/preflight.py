@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from arb.errors import InputError
-from arb.harness import jobs
+from arb.harness import jobs, launcher
 from arb.harness.calls import Call, Failure, Reply
 from arb.harness.executors import Executor
 from arb.harness.plan import Plan
@@ -38,8 +38,11 @@ def preflight(plan: Plan, todo: list[RunKey], executor: Executor, timeout: float
         return replies
 
     def summary(problem: Recipe) -> tuple[str, Call, float]:
-        # Always in a fork, which gives back the memory that reading a large table takes.
-        call = Call(partial(jobs.summarise_problem, problem, settings, executor.folder), [problem])
+        # A fork gives back the memory that reading a large table takes. A new worker does so too,
+        # but takes seconds to start.
+        is_isolated = launcher.CAN_FORK or not problem.is_built_in
+        function = partial(jobs.summarise_problem, problem, settings, executor.folder)
+        call = Call(function, [problem], is_isolated)
         return problem.identity, call, brief if problem.traits.is_random else timeout
 
     def trial(key: str, function: Callable[..., Any], *arguments: Any) -> tuple[str, Call, float]:

@@ -15,6 +15,7 @@ import numpy as np
 from arb.advice import advice
 from arb.errors import InputError
 from arb.reading.options import TableOptions
+from arb.shell import as_typed
 from arb.words import quoted
 
 
@@ -74,8 +75,9 @@ def _nearest(name: str, header: Sequence[str]) -> str:
     ]
     if not close:
         return f"it has {quoted(header, most=10)}"
-    if in_spec(close[0]) != close[0]:
-        return f"did you mean {close[0]!r}? Write it in quotes: {in_spec(close[0])}"
+    if (name := in_spec(close[0])) != close[0]:
+        how = f"Write it in quotes: {name}, or in a shell as {as_typed(name)}"
+        return f"did you mean {close[0]!r}? {how}"
     return f"did you mean {close[0]!r}?"
 
 

@@ -27,6 +27,7 @@ from arb.registry.parameters import (
 from arb.registry.plugins import Catalogue
 from arb.registry.sources import files_in, items_of, map_files
 from arb.registry.specs import Spec, SpecLike, Typed, as_text, canonical, expand
+from arb.shell import as_typed
 
 MAX_FILE_BYTES = 2 * 10**9
 
@@ -96,7 +97,8 @@ def resolve_one(
     if others:
         raise InputError(
             f"{spec!r} is a grid of {len(others) + 1}; give one value for each key, "
-            "and put double quotes around a value that holds a comma"
+            "and put double quotes around a value that holds a comma, "
+            "which a shell needs as " + as_typed('"a,b"')
         )
     return first
 

@@ -1,6 +1,5 @@
 """Where a table's figures come from: which experiment, and which of them from the archive."""
 
-import shlex
 from collections.abc import Set
 from dataclasses import replace
 
@@ -8,6 +7,7 @@ from arb.analysis.analysis import Analysis
 from arb.contracts.records import Manifest
 from arb.registry.specs import with_alias
 from arb.render.tables import Table
+from arb.shell import as_typed, over_lines
 
 Archived = Set[tuple[str, str]]  # problems and policies
 
@@ -61,5 +61,5 @@ def command_that_repeats(analysis: Analysis) -> str:
     if analysis.exhausted_pools() and manifest.settings.budget == manifest.kind.budget:
         del settings["budget"]  # one above a pool's size is taken only as the default
     flags += [(key, str(value)) for key, value in settings.items()]
-    lines = [f"--{flag} {shlex.quote(value)}" for flag, value in flags]
-    return " \\\n  ".join(["arb bench --no-baselines", *lines])
+    lines = [as_typed(f"--{flag}", value) for flag, value in flags]
+    return over_lines(["arb bench --no-baselines", *lines])

@@ -2,7 +2,6 @@
 
 import base64
 import inspect
-import shlex
 from typing import Any
 
 import numpy as np
@@ -22,6 +21,7 @@ from arb.render.choosing import View
 from arb.render.origin import command_that_repeats
 from arb.render.pages import page
 from arb.render.palette import looks
+from arb.shell import as_typed
 from arb.words import counted, listed
 
 MOST_RIVALS = 20  # in the table of who beats whom, which grows as their square
@@ -87,7 +87,7 @@ def as_html(analysis: Analysis, reference: str | None, name: str) -> str:
         error_kinds=failures.ngroups,
         origins=_origins(analysis.provenance),
         command=command_that_repeats(analysis),
-        report_command=shlex.join(again),
+        report_command=as_typed(*again),
     )
 
 

@@ -1,7 +1,6 @@
 """The screen that ``arb worth`` prints."""
 
 import math
-import shlex
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,6 +11,7 @@ from arb.contracts.kinds import DEFAULT_POOL_POLICY
 from arb.reading.names import in_spec
 from arb.render.terminal import new_table, plain
 from arb.render.text import interval, number
+from arb.shell import as_typed
 from arb.words import counted
 
 _HEADLINES = {
@@ -48,7 +48,7 @@ def start_command(
             words += as_flag(name, value if name == "header" else str(value))
     if isinstance(policy, str) and policy != DEFAULT_POOL_POLICY:
         words += ["--policy", policy, *(word for x in plugins for word in as_flag("plugin", x))]
-    return shlex.join(words)
+    return as_typed(*words)
 
 
 def _saving(found: dict[str, Any]) -> str:

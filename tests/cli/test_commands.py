@@ -14,10 +14,12 @@ def test_a_plugin_file_joins_the_leaderboard(cli, plugin):
     done = cli(
         f"bench --plugin {plugin()} --policy slabs:slabs=4,8 --problem sine --runs 3 --budget 1e3"
     )
-    assert (done.status, done.err) == (0, "")
+    # A slow machine, as under Wine, also gets a line of progress each minute.
+    assert done.status == 0 and all(x.startswith("progress: ") for x in done.err.splitlines())
     assert max(map(len, done.out.splitlines())) <= 80
     for row in arb.load().leaderboard().itertuples():
-        line, _ = (line for line in done.out.splitlines() if f" {row.policy} " in line)
+        ranked = (line for line in done.out.splitlines() if line.strip()[:1].isdigit())
+        line, _ = (line for line in ranked if f" {row.policy} " in line)
         shown = [float(word) for word in line.split()[2:-2] if word not in ("to", "?")]
         assert shown == pytest.approx([row.mean, row.low, row.high, 3], rel=0.005)
     assert len(arb.load().leaderboard()) == 12

@@ -94,7 +94,7 @@ def test_a_store_that_cannot_be_written(cli, first_format, monkeypatch):
     monkeypatch.setattr(
         sqlite3,
         "connect",
-        lambda at, *a, **k: connect(at.partition("?")[0] + "?mode=ro", *a, **k),
+        lambda at, *a, **k: connect(at.replace("?mode=rw", "?mode=ro"), *a, **k),
     )
     done = cli(SMALL)
     assert done.status == 2 and "read-only" in done.err
@@ -214,6 +214,7 @@ def test_a_disk_without_locks(cli, first_format, monkeypatch):
     assert done.status == 2 and "without file locks" in done.err and "local disk" in done.err
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows moves no file that is open")
 def test_a_store_that_is_moved_while_in_use(cli, monkeypatch):
     save = Store.save
     monkeypatch.setattr(Store, "save", lambda *given: (STORE.rename("moved"), save(*given))[1])
@@ -225,8 +226,9 @@ def test_addresses_of_windows_paths_and_of_odd_names(cli):
     assert as_uri(PureWindowsPath(r"\\host\share\a b")) == "file:////host/share/a%20b"
     assert as_uri(PureWindowsPath(r"C:\a")) == "file:///C:/a"
     # Two leading slashes are the nearest thing here to a network path.
-    assert cli(SMALL, "--store", f"/{Path.cwd()}/a?b#c%41.sqlite").status == 0
-    assert len(arb.load("a?b#c%41.sqlite").runs) == 2
+    start, name = ("", "a#c%41.sqlite") if sys.platform == "win32" else ("/", "a?b#c%41.sqlite")
+    assert cli(SMALL, "--store", f"{start}{Path.cwd()}/{name}").status == 0
+    assert len(arb.load(name).runs) == 2
 
 
 LOCKED = "import sqlite3, sys; sqlite3.connect(sys.argv[1], timeout=0).execute('BEGIN IMMEDIATE')"
