@@ -7,9 +7,8 @@ import arb
 import arb_policies
 
 # This checkout's copy, not the installed one, so that every commit meets the same yardstick.
-_benchmarks = runpy.run_path(str(Path(__file__).parents[1] / "arb/testing/_tracking.py"))[
-    "benchmarks"
-]
+_tracking = runpy.run_path(str(Path(__file__).parents[1] / "arb/testing/_tracking.py"))
+_benchmarks, _screening = _tracking["benchmarks"], _tracking["screening_benchmarks"]
 _ARGUMENTS = {
     "sklearn": ":estimator=sklearn.linear_model.LogisticRegression",
     "skactiveml": ":strategy=Badge",
@@ -27,6 +26,8 @@ def _needs_text(self, *problem):
 
 PoolRankOnText = _benchmarks("pool-rank", ["pool:name=banking-fraud"], name="PoolRankOnText")
 PoolRankOnText.setup = _needs_text
+Screening = _screening("pool-top", name="Screening")
+PoolStop = _screening("pool-stop", ["hidden-positives"], name="PoolStop")  # it only screens
 
 
 def __getattr__(name):

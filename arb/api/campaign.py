@@ -13,7 +13,6 @@ from annotated_types import Interval
 from arb import files
 from arb.campaign import batches, extending, frames, progress, ranking, starting
 from arb.campaign.answers import changes_in, withdrawal
-from arb.campaign.assessment import SCREENING_POLICY
 from arb.campaign.drivers import drivers
 from arb.campaign.entries import Batch
 from arb.campaign.file import opened
@@ -29,7 +28,7 @@ from arb.campaign.review import in_doubt
 from arb.campaign.sitting import Sitting
 from arb.campaign.spelling import choices
 from arb.campaign.table import StoredTable
-from arb.contracts.kinds import DEFAULT_POOL_POLICY
+from arb.contracts.kinds import DEFAULT_POOL_POLICY, SCREENING_POLICY
 from arb.contracts.records import Settings
 from arb.errors import InputError, as_path
 from arb.reading.names import as_texts, spelled

@@ -6,13 +6,12 @@ from arb.campaign.entries import Estimate
 from arb.campaign.estimate import allowing_for_skips, ranks_among
 from arb.campaign.ledger import Ledger
 from arb.campaign.policy import CampaignPolicy
+from arb.contracts.kinds import SCREENING_POLICY
 from arb.digests import digest
 from arb.maths.arrays import Array
 from arb.maths.roc import roc
 from arb.simulation.seeds import stream
 from arb.words import counted
-
-SCREENING_POLICY = "pool-top"
 
 _FEWEST_OF_A_CLASS = 5  # with fewer, the interval would say next to nothing
 _FOLDS = 5  # of the reserve, so at the usual share each fit lacks only 4% of the labels

@@ -16,9 +16,16 @@ def worth(
     label: Annotated[str, option("COLUMN", "The column of labels.")],
     budget: Annotated[str | None, option("N", "The most labels to try. [default: 1000]")] = None,
     runs: Annotated[
-        str | None, option("R", "Replays of each way, at least 5. [default: 20]")
+        str | None, option("R", "Replays of each way, at least 5. [default: 20; to screen, 10]")
     ] = None,
     cost: Annotated[str | None, option("PRICE", "The price of one label.")] = None,
+    recall: Annotated[
+        str | None,
+        option("SHARE", "Say how much reading it takes to find this share of positives."),
+    ] = None,
+    delta: Annotated[
+        str | None, option("D", "The chance allowed of finding fewer. [default: 0.05]")
+    ] = None,
     style: Style = "table",
     policy: ChosenPolicy = None,
     plugins: Plugins = None,
@@ -33,11 +40,12 @@ def worth(
     from arb.render.text import printable
 
     settings = {"budget": budget, "runs": runs, "seed": seed, "jobs": jobs, "plugins": plugins}
+    settings |= {"recall": recall, "delta": delta}
     found = assess(file, label, policy, cost, options, settings, say)
     if style == "json":
         print(json.dumps(found, indent=2, allow_nan=False))
     else:
         found["warnings"] = [with_flags(note, context.params) for note in found["warnings"]]
-        terminal.show(screen.for_terminal(found))
+        terminal.show((screen.of_screening if "recall" in found else screen.for_terminal)(found))
         if found["next"]:  # printed apart, so that it is never wrapped and can be copied
             print(f"\n    {printable(found['next'])}")

@@ -17,6 +17,7 @@ LEARNER = "learner"  # the parameter of a policy that names its model
 
 # What chooses rows unless told. arb worth judges the policy that a campaign would then run.
 DEFAULT_POOL_POLICY = "pool-rank"
+SCREENING_POLICY = "pool-top"
 SCREENING_SUITE = "screening"  # which supplies whatever a user who gives a recall does not
 
 

@@ -1,12 +1,14 @@
 """The experiment behind ``arb worth``: chosen rows, random rows, and every label at once."""
 
+import contextlib
+from collections.abc import Iterator
 from time import monotonic
 
 import numpy as np
 
 from arb.contracts.records import Benchmark, Record
 from arb.errors import InputError, RunsFailed
-from arb.harness.dispatch import Execution, Listener, dispatcher_for
+from arb.harness.dispatch import Dispatcher, Execution, Listener, dispatcher_for
 from arb.harness.jobs import Job
 from arb.harness.plan import Plan
 from arb.maths.roc import roc
@@ -21,14 +23,17 @@ _MOST_LABELS = 50_000  # for the fit to all the labels; more would take long and
 _ROWS_IN_ALL_FITS, _FEWEST_FITS = 60_000, 3  # a large table's AUC varies little between splits
 
 
-def replay_table(plan: Plan, how: Execution, listener: Listener) -> tuple[Benchmark, list[Record]]:
-    """The plan's runs; and its last policy with all the labels, on the first of the same splits."""
+@contextlib.contextmanager
+def replayed(
+    plan: Plan, how: Execution, listener: Listener, what: str
+) -> Iterator[tuple[Benchmark, Dispatcher]]:
+    """The runs of a plan with one problem, none of which may fail; and the workers, for more."""
     manifest, todo = plan.manifest, list(plan.runs())
     if (runs := manifest.settings.runs) < _FEWEST_RUNS:
         raise InputError(f"a verdict needs at least {_FEWEST_RUNS} runs, not {runs}")
     records: dict[str, dict[int, Record]] = {series: {} for series in plan.pairs}
     with dispatcher_for(plan, todo, how, listener) as workers:
-        listener.note(f"replaying {runs} runs with chosen rows and {runs} with random ones")
+        listener.note(f"replaying {runs} runs {what}")
         started, is_forecast = monotonic(), False
         for ended in workers.compute(todo):
             for (series, run), record, _ in ended:
@@ -41,14 +46,22 @@ def replay_table(plan: Plan, how: Execution, listener: Listener) -> tuple[Benchm
                 minutes, is_forecast = (monotonic() - started) * (len(todo) / done - 1) / 60, True
                 if minutes >= 1:
                     listener.note(f"the rest will take about {counted(round(minutes), 'minute')}")
+        (facts,) = workers.facts.values()
+        yield Benchmark(manifest, records, {manifest.problems[0].name: facts}), workers
 
-        (facts,), (*_, control) = workers.facts.values(), manifest.series[-1]
+
+def replay_table(plan: Plan, how: Execution, listener: Listener) -> tuple[Benchmark, list[Record]]:
+    """The plan's runs; and its last policy with all the labels, on the first of the same splits."""
+    runs = plan.manifest.settings.runs
+    what = f"with chosen rows and {runs} with random ones"
+    with replayed(plan, how, listener, what) as (benchmark, workers):
+        (facts,), (*_, control) = benchmark.facts.values(), plan.manifest.series[-1]
         fits = min(max(_ROWS_IN_ALL_FITS // facts["rows"], _FEWEST_FITS), runs)
         batches = workers.compute([(control, run) for run in range(fits)], _with_all_labels)
         fitted = dict(sorted((key, record) for ended in batches for key, record, _ in ended))
     for error in filter(None, (record.error for record in fitted.values())):
         raise RunsFailed(f"the fit to all the labels failed: {error}")
-    return Benchmark(manifest, records, {manifest.problems[0].name: facts}), list(fitted.values())
+    return benchmark, list(fitted.values())
 
 
 def _with_all_labels(job: Job) -> Record:

@@ -14,8 +14,8 @@ from arb.maths.arrays import Array
 
 # Each bet is that a guess at the number of positives is too high by this many times the
 # positives that the promise lets one miss. The last stakes everything on every draw.
-_EXCESSES = np.array([0.35, 0.6, 0.8, 1.0, np.inf])
-_WEIGHTS = np.array([0.1, 0.2, 0.25, 0.4, 0.05])
+_EXCESSES = np.array([0.5, 0.75, 1.0, 1.3, np.inf])
+_WEIGHTS = np.array([0.12, 0.2, 0.45, 0.2, 0.03])
 _ROUNDING = 1e-9
 
 

@@ -1,17 +1,28 @@
 """When to read by rank and when to draw, and guesses at what is left.
 
 Nothing here can make the bound of `recall.py` false: it only decides how soon that is reached.
+The constants were tuned on development pools, none of which is in the suite `screening`.
 """
 
 import math
-from bisect import bisect_left
 
 import numpy as np
+from scipy import special
 
-from arb.maths.recall import Reading, may_stop, too_many
+from arb.maths.arrays import Array
+from arb.maths.recall import Reading, log_wealth_against, may_stop, too_many
 
 _LEAST_BATCH = 5
 _GROWTH = 0.05  # a batch, as a share of the rows read
+_FEWEST_RANKED = 20  # rows, before the ranking can be called dry
+_WINDOW, _WINDOW_POWER = 0.22, 0.85  # of the draws that the proof takes at least
+_DRY, _DRY_POWER = 0.15, 1.8  # of the positives that would break the promise
+_MANY_LEFT = 0.6  # of those; with more left, draws alone would take long
+
+_HOPE = 0.3  # positives that are added to a count of them, since a dry spell may be luck
+_FIRMNESS = 2  # the guess from the ranked rows weighs as much as so many positive draws
+_OVERHEAD = 0.7  # in log wealth: what the mixture of bets loses to the best one
+_SHARES = np.linspace(0, 1, 401)[1:-1]
 
 
 def batch_size(reading: Reading) -> int:
@@ -28,11 +39,17 @@ def draws_in_batch(
     """
     if not reading.found:
         return count // 2 if guided else count
-    spare = too_many(reading.found, recall) - reading.found
-    window = math.ceil(0.3 * reading.unread * (1 - delta ** (1 / spare)))
-    ranked = reading.labels[reading.since :][~reading.is_draw[reading.since :]]
-    is_dry = len(ranked) >= window and np.sum(ranked[len(ranked) - window :] == 1) <= 0.04 * spare
-    return count if is_dry else 0
+    ranked, spare = _ranked(reading), too_many(reading.found, recall) - reading.found
+    if len(ranked) < _FEWEST_RANKED or not reading.unread:
+        return 0
+    burden = _left_by_the_draws(reading, spare) / spare
+    if burden > _MANY_LEFT and reading.is_draw[-1]:
+        return 0  # every other batch, the ranking may use what the draws have turned up
+    fewest = reading.unread * (1 - delta ** (1 / spare))
+    window = math.ceil(_WINDOW * fewest**_WINDOW_POWER * len(ranked) ** (1 - _WINDOW_POWER))
+    # A positive found by rank saves about unread / spare^2 draws, and more if many are left.
+    yield_ = ranked[-window:].mean() * reading.unread
+    return count if yield_ * (1 + 2 * burden) ** 2 <= _DRY * spare**_DRY_POWER else 0
 
 
 def recall_estimate(reading: Reading) -> float:
@@ -41,26 +58,63 @@ def recall_estimate(reading: Reading) -> float:
 
 
 def rows_to_go(reading: Reading, recall: float, delta: float) -> int:
-    """A forecast of the rows to label before one may stop, with no guarantee."""
+    """A forecast of the rows to label before one may stop, with no guarantee.
+
+    It is for the best number of further ranked rows, and then the draws that the proof would take.
+    """
     if may_stop(reading, recall, delta):
         return 0
-    left = _positives_left(reading)
-    hits = np.diff(np.round(np.linspace(0, left, reading.unread + 1))) > 0
+    ranked, unread, guess = _ranked(reading), reading.unread, too_many(reading.found, recall)
+    if not (reading.found and len(ranked) and unread):
+        return reading.unlabelled
+    left, latest = _positives_left(reading), ranked[len(ranked) * 2 // 3 :]
+    lift = max((latest.sum() + _HOPE) / len(latest) * unread / left, 1)  # over random rows
+    more = np.append(0, np.geomspace(1, unread, 30))[:, None]
+    by_rank = left * (1 - (1 - more / unread).clip(0) ** lift)
+    hits = (left - by_rank) * _SHARES
+    spare = guess - reading.found + (1 / recall - 1) * (by_rank + hits)
+    expected = (spare + hits) * _SHARES  # among the draws, if the promise were just broken
+    gains = special.rel_entr(hits, expected) + special.rel_entr(spare, spare + hits - expected)
+    wealth = np.append(0, log_wealth_against(reading, guess, recall))[-1]
+    # A wealth that was lost on rows without a label comes back with their labels.
+    needed = max(_OVERHEAD - math.log(delta) - max(wealth, -_OVERHEAD), 0)
+    shares = np.where((hits < expected) & (gains >= needed), _SHARES, 1).min(axis=1, keepdims=True)
+    return reading.unlabelled - unread + math.ceil((more + shares * (unread - more)).min() - 1e-6)
 
-    def is_enough(more: int) -> bool:
-        future = Reading(
-            size=reading.size,
-            is_draw=np.append(reading.is_draw, np.ones(more, bool)),
-            labels=np.append(reading.labels == 1, hits[:more]),
-            since=reading.since,
-        )
-        return may_stop(future, recall, delta)
 
-    waiting = reading.unlabelled - reading.unread
-    return waiting + bisect_left(range(reading.unread), True, key=is_enough)
+def _ranked(reading: Reading) -> Array:
+    """Whether each row that was no draw was found positive."""
+    return np.asarray(reading.labels[reading.since :][~reading.is_draw[reading.since :]] == 1)
+
+
+def _of_draws(reading: Reading, draws: Array) -> tuple[Array, Array, Array]:
+    """Whether each was found positive, the positives found from it on, and a row's chance in it."""
+    is_found = reading.labels == 1
+    hits = is_found[draws]
+    return hits, reading.found - np.cumsum(is_found)[draws] + hits, 1 / (reading.size - draws)
+
+
+def _left_by_the_draws(reading: Reading, spare: int) -> float:
+    """The unread positives, by the method of moments, from the draws since ranking began."""
+    began = reading.since + np.argmin(reading.is_draw[reading.since :])
+    hits, later, chances = _of_draws(reading, reading.draws[reading.draws > began])
+    return float(max(hits.sum() - later @ chances, 0) / (chances.sum() + 1 / spare))
 
 
 def _positives_left(reading: Reading) -> float:
-    """Among the unread rows: about as many as the latter half of the reading held."""
-    latest = reading.labels[len(reading.labels) // 2 :]
-    return float(min(np.sum(latest == 1), reading.unread))
+    """Their posterior mean, given the draws.
+
+    The prior is for as many as the latter half of the ranked rows held, or fewer if rows run out.
+    """
+    if not reading.unread:
+        return 0.0
+    counts, ranked = np.geomspace(0.01, reading.unread, 100), _ranked(reading)
+    hits, later, chances = _of_draws(reading, reading.draws[reading.labels[reading.draws] >= 0])
+    logs = np.log(counts[:, None] + later[hits]).sum(axis=1) - counts * chances.sum()
+    if len(latest := ranked[len(ranked) // 2 :]):
+        prior = (latest.sum() + _HOPE) * min(1, reading.unread / len(latest))
+        # While the ranking still yields, its rows say little about how many are left.
+        logs += _FIRMNESS * (1 - 0.9 * latest.mean()) * (np.log(counts) - counts / prior)
+    else:
+        logs += np.log(counts)  # a flat prior, on this grid
+    return float(special.softmax(logs) @ counts)

@@ -7,7 +7,6 @@ from typing import Any
 from rich.console import Group, RenderableType
 
 from arb.advice import as_flag
-from arb.contracts.kinds import DEFAULT_POOL_POLICY
 from arb.reading.names import in_spec
 from arb.render.terminal import new_table, plain
 from arb.render.text import interval, number
@@ -19,6 +18,11 @@ _HEADLINES = {
     "does not pay": "Choosing which rows to label does not pay on this table.",
     "unclear": "It is unclear whether choosing which rows to label pays on this table.",
 }
+_SCREENING_HEADLINES = {
+    "pays": "Screening saves {:.0%} of the reading on this table, with a proof.",
+    "does not pay": "With a proof, screening saves only {:.0%} of the reading on this table.",
+    "unclear": "With a proof, screening saves about {:.0%} of the reading, which is little.",
+}
 _BOUNDS = {"": "", "at least": "at least ", "at most": "at most "}
 
 
@@ -29,11 +33,44 @@ def for_terminal(found: dict[str, Any]) -> RenderableType:
     paragraphs.append(_aucs(found))
     if found["cost"] and found["cost"]["saved"] is not None:
         paragraphs.append(plain(_money(found["cost"])))
-    paragraphs.append(plain(_basis(found), "dim"))
-    if found["warnings"]:
-        paragraphs.append(Group(*(plain(f"Note: {text}.", "yellow") for text in found["warnings"])))
-    paragraphs.append(plain(_advice(found)))
-    return Group(*[part for paragraph in paragraphs for part in ("", paragraph)][1:])
+    basis = _basis(found, "Both ways are judged on rows that are held out. The interval is")
+    return _screen([*paragraphs, plain(basis, "dim")], found["warnings"], _advice(found))
+
+
+def of_screening(found: dict[str, Any]) -> RenderableType:
+    rows, recall = found["rows"], f"{100 * found['recall']:g}%"
+    table = new_table(
+        {f"to find {recall} of the positives": False, "rows read": True, "saved": True}
+    )
+    ways = {"with a proof": "read", "by hindsight": "hindsight"}
+    for way, share in {"read everything": 1, **{x: found[ways[x]] for x in ways}}.items():
+        table.add_row(way, f"{share * rows:,.0f}", f"{1 - share:.0%}")
+    paragraphs: list[RenderableType] = [
+        plain(_SCREENING_HEADLINES[found["verdict"]].format(1 - found["read"]), "bold"),
+        table,
+        plain(
+            f"The proof is that {recall} have been found, with a chance of at most "
+            f"{100 * found['delta']:g}% of being wrong. It took {found['low'] * rows:,.0f} to "
+            f"{found['high'] * rows:,.0f} rows on average (95% interval), and "
+            f"{found['recall_at_the_stop']:.1%} had then been found. By hindsight is when {recall} "
+            "had been found by rank alone, which nobody could have known."
+        ),
+    ]
+    if cost := found["cost"]:
+        digits = 0 if cost["all"] >= 100 else 2
+        paragraphs.append(
+            plain(
+                f"At {cost['price']:,g} a label, reading everything costs "
+                f"{cost['all']:,.{digits}f}, of which screening saves {cost['saved']:,.{digits}f}."
+            )
+        )
+    paragraphs.append(plain(_basis(found, "The figures are"), "dim"))
+    return _screen(paragraphs, found["warnings"], "To screen a file of rows still to read:")
+
+
+def _screen(paragraphs: list[RenderableType], warnings: list[str], last: str) -> RenderableType:
+    notes = [Group(*(plain(f"Note: {text}.", "yellow") for text in warnings))] if warnings else []
+    return Group(*[part for one in [*paragraphs, *notes, plain(last)] for part in ("", one)][1:])
 
 
 def start_command(
@@ -46,7 +83,7 @@ def start_command(
             value = "+".join(in_spec(str(item)) for item in value)
         if value not in (None, ""):
             words += as_flag(name, value if name == "header" else str(value))
-    if isinstance(policy, str) and policy != DEFAULT_POOL_POLICY:
+    if isinstance(policy, str):
         words += ["--policy", policy, *(word for x in plugins for word in as_flag("plugin", x))]
     return as_typed(*words)
 
@@ -89,14 +126,14 @@ def _money(cost: dict[str, Any]) -> str:
     return f"{text} ({amount(cost['low'])} to {amount(cost['high'])})."
 
 
-def _basis(found: dict[str, Any]) -> str:
+def _basis(found: dict[str, Any], subject: str) -> str:
     aside = ""
     if found["unlabelled"]:
         aside = f", beside {counted(found['unlabelled'], 'row')} without a label, set aside"
     return (
         f"From {found['runs']} replays on {found['rows']:,} labelled rows "
-        f"({found['positives']:,} positive){aside}. Both ways are judged "
-        "on rows that are held out. The interval is for this table; other rows may differ."
+        f"({found['positives']:,} positive){aside}. "
+        f"{subject} for this table; other rows may differ."
     )
 
 

@@ -23,6 +23,8 @@ PROBLEMS = (
     *("random-walk:instance=0", "rare", "real-valued:instance=0", "sine"),
 )
 POOLS = ("pool:name=spambase", "pool:name=thyroid", "pool:name=wilt")
+SCREENED = ("hidden-positives", "pool:name=banking-fraud")
+_RECALL = 0.95
 _UNAVAILABLE = getattr(arb.errors, "UnavailableError", arb.InputError)
 _POOL_BUDGET, _POOL_TIMED_BUDGET = 398, 1000
 _BUDGET, _EPSILON, _TIMED_BUDGET = 2512, 0.25, 10**5
@@ -98,6 +100,44 @@ def benchmarks(spec: str, problems: Sequence[str] = PROBLEMS, *, name: str | Non
     # Without a version, asv would drop a benchmark's history whenever this file changed.
     members = {"version": "1", "timeout": 600} | {method.__name__: method for method in methods}
     return type(name or _class_name(spec), (), members)
+
+
+def screening_benchmarks(spec: str, problems: Sequence[str] = SCREENED, *, name: str) -> type:
+    """As `benchmarks`, for a pool policy in screening. A commit without screening skips it."""
+
+    def screen(problem: str, **options: Any) -> Any:
+        return _bench(spec, problem, recall=_RECALL, **options).runs
+
+    def track_rows_at_the_stop(self: object, problem: str) -> float:
+        return _geometric_mean(lambda seed, n: np.log(screen(problem, seed=seed, runs=n)["labels"]))
+
+    def track_share_read(self: object, problem: str) -> float:
+        def measure(seed: int, runs: int) -> Any:
+            return np.log(screen(problem, regime="budget", seed=seed, runs=runs)["share-read"])
+
+        return _geometric_mean(measure)
+
+    def time_run(self: object) -> None:
+        screen(problems[-1], runs=1)
+
+    def peakmem_run(self: object) -> None:
+        time_run(self)
+
+    def skip_if_absent(problem: str = problems[-1]) -> None:
+        if not hasattr(getattr(arb, "PoolTask", None), "recall"):
+            raise NotImplementedError("this commit does not screen")
+        with _skipping_if_unavailable():
+            screen(problem, dry_run=True)
+
+    tracked = {"params": list(problems), "param_names": ["problem"], "setup": skip_if_absent}
+    vars(track_rows_at_the_stop).update(tracked, unit="labels")
+    vars(track_share_read).update(tracked, unit="share")
+    vars(time_run).update(setup=skip_if_absent, number=1, repeat=(3, 5, 5.0), warmup_time=0.01)
+    vars(peakmem_run).update(setup=skip_if_absent)
+    methods: list[Any] = [track_rows_at_the_stop, time_run, peakmem_run]
+    if not spec.startswith("pool-stop"):  # nothing stops in the budget regime
+        methods.append(track_share_read)
+    return type(name, (), {"version": "1", "timeout": 600} | {x.__name__: x for x in methods})
 
 
 def _class_name(spec: str) -> str:

@@ -17,11 +17,14 @@ ROOT = Path(arb.__file__).parents[1]
 
 def test_every_family_and_every_policy_is_tracked():
     families = {spec.partition(":")[0] for spec in _tracking.PROBLEMS}
-    assert families == set(Catalogue().names("problem")) - {"table", "pool", "home-credit"}
+    families |= {spec.partition(":")[0] for spec in _tracking.SCREENED}
+    assert families == set(Catalogue().names("problem")) - {"table", "home-credit"}
     module = runpy.run_path(str(ROOT / "benchmarks/policies.py"))
     for name in Catalogue().names("policy"):
         tracked = module[name.title().replace("-", "")]
-        if name.startswith("pool-") or name == "skactiveml":
+        if name == "pool-stop":
+            assert tracked.track_rows_at_the_stop.params == ["hidden-positives"]
+        elif name.startswith("pool-") or name == "skactiveml":
             assert tracked.track_one_minus_auc.params == list(_tracking.POOLS)
         else:
             assert tracked.track_regret.params == list(_tracking.PROBLEMS)

@@ -16,8 +16,8 @@ from arb_policies.pools.bayes import Additive, as_chances
 from arb_policies.pools.columns import WORDS, Columns, along
 from arb_policies.pools.learners import svm_of
 
-_SVM_C = 0.2
-_RARITY_POWER = 0.5  # of a word's inverse document frequency, by which its weight is multiplied
+_SVM_C = 0.3
+_RARITY_POWER = 0.3  # of a word's inverse document frequency, by which its weight is multiplied
 _VARIANCE = 4  # of the weights, as a multiple of the default learner's before any label
 _LANDMARKS, _BANDWIDTH, _KERNEL_VARIANCE, _JITTER = 150, 0.6, 2, 1e-4
 _MOST_STEPS = 30  # of L-BFGS; the order of the rows has settled by then
@@ -84,10 +84,13 @@ class _Texts:
         self.kept = self._of(task.features, words)
 
     def stand_ins(self, negatives: int) -> int:
-        return 300  # they keep common words from counting as signs of a positive
+        return 100  # they keep common words from counting as signs of a positive
 
     def fit(self, rows: arb.Array, labels: arb.Array) -> arb.Array:
-        svm = svm_of(self.kept[rows], labels, self.seed, C=_SVM_C, tol=1e-2, dual=True)
+        from sklearn import config_context
+
+        with config_context(assume_finite=True, skip_parameter_validation=True):  # for speed
+            svm = svm_of(self.kept[rows], labels, self.seed, C=_SVM_C, tol=0.1, dual=True)
         return np.append(svm.intercept_, svm.coef_)
 
     def log_odds(self, weights: arb.Array, features: arb.Array, words: csr_array) -> arb.Array:

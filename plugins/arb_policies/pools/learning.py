@@ -115,6 +115,8 @@ class Learning(arb.PoolPolicy):
     def best(self, merits: arb.Array, candidates: arb.Array, count: int) -> arb.Array:
         """The distinct candidates of the highest merit. Every row has a merit."""
         ranked = candidates[np.argsort(-merits[candidates], kind="stable")]
+        if self.task.recall is not None:  # in screening, a copy of a positive must be found too
+            return ranked[:count]
         return self.without_repeats(ranked, count)[:count]
 
     @cached_property
