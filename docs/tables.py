@@ -170,6 +170,34 @@ def audit() -> str:
     )
 
 
+def screening() -> str:
+    results = archived("screening")
+    runs, overall = results.runs, results.overall().set_index("policy").rename_axis("Policy")
+    runs = runs.assign(share=runs["labels"] / runs["complexity"])
+    runs["missed"] = runs["recall"] < results.settings["recall"]
+    is_hidden = runs["problem"] == "hidden-positives"
+    real, hidden = runs[~is_hidden], runs[is_hidden]
+
+    def misses(own: pd.DataFrame) -> pd.Series:
+        return own.groupby("policy")["missed"].agg(lambda x: f"{x.sum()} of {len(x)}")
+
+    shares = geometric_mean(real.pivot_table("share", "problem", "policy"))
+    columns = {
+        "Share read, real pools": shares.map("{:.0%}".format),
+        "Misses there": misses(real),
+        "Misses with hidden positives": misses(hidden),
+    }
+    return markdown({name: x.reindex(overall.index) for name, x in columns.items()})
+
+
+def screening_by_pool() -> str:
+    runs = archived("screening").runs.rename(columns={"problem": "Pool"})
+    shares = (runs["labels"] / runs["complexity"]).groupby([runs["Pool"], runs["policy"]]).mean()
+    recalls = runs.groupby(["Pool", "policy"])["recall"].mean()
+    cells = (shares.map("{:.0%}".format) + recalls.map(" ({:.3f})".format)).unstack()
+    return markdown({name: cells[name] for name in runs["policy"].unique()})
+
+
 def draw_picture() -> None:
     choices = figures.Choices(
         problem=["field:dim=2", "plateau", "random-walk"],

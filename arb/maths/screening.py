@@ -113,6 +113,8 @@ def _positives_left(reading: Reading) -> float:
     logs = np.log(counts[:, None] + later[hits]).sum(axis=1) - counts * chances.sum()
     if len(latest := ranked[len(ranked) // 2 :]):
         prior = (latest.sum() + _HOPE) * min(1, reading.unread / len(latest))
+        # From its first few positives, a ranker does little better than random rows.
+        prior += reading.found / len(reading.labels) * reading.unread / (1 + reading.found / 3) ** 2
         # While the ranking still yields, its rows say little about how many are left.
         logs += _FIRMNESS * (1 - 0.9 * latest.mean()) * (np.log(counts) - counts / prior)
     else:

@@ -14,7 +14,7 @@ from arb.registry.plugins import Catalogue
 from arb.registry.suites import load_suite
 from arb.store import archive
 
-SUITES = ["quick", "standard", "real", "confidence", "pools", "text"]
+SUITES = ["quick", "standard", "real", "confidence", "pools", "text", "screening"]
 
 
 def write(name):

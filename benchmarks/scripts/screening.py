@@ -1,6 +1,6 @@
 """The figures of docs/screening.md that the archive does not hold.
 
-python benchmarks/scripts/screening.py validity [RUNS]     how often the bound is ever false
+python benchmarks/scripts/screening.py validity RECALL RUNS           how often the bound is ever false
 python benchmarks/scripts/screening.py buscar RECALL RUNS [FILE...]   rows read, against buscar's
 """
 
@@ -52,18 +52,17 @@ def one_run(case, recall, rng):
         batches = np.append(batches, np.full(count, batch))
 
 
-def validity(runs=1000):
+def validity(recall, runs):
     cases = "a useless ranker", "every positive last", "hidden positives", "hidden, with skips"
-    for recall in (0.95, 0.8):
-        for case in cases:
-            rng = np.random.default_rng(0)
-            false, missed = np.sum([one_run(case, recall, rng) for _ in range(int(runs))], axis=0)
-            low, high = binomial_interval(missed, int(runs))
-            print(
-                f"recall {recall}, {case}: ever false in {false} of {runs} runs, "
-                f"missed in {missed} ({low:.1%} to {high:.1%})",
-                flush=True,
-            )
+    for case in cases:
+        rng = np.random.default_rng(0)
+        false, missed = np.sum([one_run(case, float(recall), rng) for _ in range(int(runs))], 0)
+        low, high = binomial_interval(missed, int(runs))
+        print(
+            f"recall {recall}, {case}: ever false in {false} of {runs} runs, "
+            f"missed in {missed} ({low:.1%} to {high:.1%})",
+            flush=True,
+        )
 
 
 def buscar(recall, runs, *files):

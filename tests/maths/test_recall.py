@@ -1,7 +1,18 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from scipy.stats import hypergeom
 
-from arb.maths.recall import Reading, log_wealth, may_stop, most_positives, recall_low
+from arb.maths.recall import (
+    Reading,
+    log_wealth,
+    log_wealth_against,
+    may_stop,
+    most_positives,
+    recall_low,
+)
+from arb.maths.screening import draws_in_batch, recall_estimate, rows_to_go
 
 
 def ranked_then_drawn(size, found, draws, hits=()):
@@ -23,3 +34,87 @@ def test_without_draws_every_unlabelled_row_may_be_positive():
     assert recall_low(reading, 0.9, 0.05) == pytest.approx(0.3)
     assert may_stop(reading, 0.3, 0.05)
     assert not may_stop(reading, 0.31, 0.05)
+
+
+def chance_of_ever_being_false(truth, recall, delta, is_skipped):
+    """Exactly, over every sequence of draws. Every third row is the first unread one, by rank."""
+
+    def onwards(order, is_draw):
+        order, is_draw = np.array(order, int), np.array(is_draw, bool)
+        labels = np.where(is_skipped[order], -1, truth[order])
+        reading = Reading(size=len(truth), is_draw=is_draw, labels=labels)
+        if most_positives(reading, recall, delta) < truth.sum():
+            return 1.0
+        if not len(unread := np.delete(np.arange(len(truth)), order)):
+            return 0.0
+        if len(order) % 3 == 2:
+            return onwards([*order, unread[0]], [*is_draw, False])
+        kinds = truth[unread] + 2 * is_skipped[unread]  # rows of one kind have one future
+        _, firsts, counts = np.unique(kinds, return_index=True, return_counts=True)
+        futures = [onwards([*order, row], [*is_draw, True]) for row in unread[firsts]]
+        return counts @ futures / len(unread)
+
+    return onwards([], [])
+
+
+@pytest.mark.parametrize(("recall", "skipped"), [(0.5, []), (0.7, []), (0.5, [14])])
+def test_the_bound_is_false_with_a_chance_of_at_most_delta(recall, skipped):
+    truth = (np.arange(16) >= 13).astype(int)
+    chance = chance_of_ever_being_false(truth, recall, 0.3, np.isin(np.arange(16), skipped))
+    assert (0 if skipped else 0.1) < chance <= 0.3
+
+
+def random_readings(count):
+    rng = np.random.default_rng(0)
+    for _ in range(count):
+        read = rng.integers(1, 200)
+        labels = (rng.random(read) < np.exp(-np.arange(read) / rng.uniform(3, 60))).astype(int)
+        is_draw = rng.random(read) < np.linspace(0, 2, read)
+        yield Reading(size=200, is_draw=is_draw, labels=labels), rng.choice([0.5, 0.8, 0.95, 1])
+
+
+def test_bisection_and_the_stop_agree_with_trying_every_guess():
+    stops = []
+    for reading, recall in random_readings(60):
+        guesses = range(reading.found + 1, reading.found + reading.unlabelled + 1)
+        spared = [r for r in guesses if (log_wealth_against(reading, r, recall) < np.log(20)).all()]
+        assert most_positives(reading, recall, 0.05) == max(spared, default=reading.found)
+        stops.append(may_stop(reading, recall, 0.05))
+        assert stops[-1] == (recall_low(reading, recall, 0.05) >= recall)
+    assert 5 < sum(stops) < 55
+
+
+def test_a_missing_label_never_helps():
+    rng = np.random.default_rng(1)
+    for reading, recall in random_readings(60):
+        labels = np.where(rng.random(len(reading.labels)) < 0.03, -1, reading.labels)
+        blanked = replace(reading, labels=labels)
+        assert most_positives(blanked, recall, 0.05) >= most_positives(reading, recall, 0.05)
+
+
+def test_draws_before_the_pool_grew_are_no_evidence():
+    reading = ranked_then_drawn(1000, 100, 600)
+    assert may_stop(reading, 0.9, 0.05)
+    assert most_positives(replace(reading, since=700), 0.9, 0.05) == 400
+
+
+def test_with_nothing_found_the_draws_rule_out_a_little_less_than_a_fixed_sample_would():
+    reading = ranked_then_drawn(5000, 0, 1000)
+    fixed = max(r for r in range(100) if hypergeom.pmf(0, 5000, r, 1000) > 0.05)
+    assert fixed <= most_positives(reading, 0.95, 0.05) <= 2.3 * fixed
+    assert np.isnan(recall_estimate(reading))
+    assert draws_in_batch(reading, 0.95, 0.05, 10) == 10
+    assert draws_in_batch(reading, 0.95, 0.05, 10, guided=True) == 5
+
+
+def test_it_draws_once_the_ranking_is_dry_and_forecasts_how_long_that_takes():
+    def after(ranked, drawn=0):
+        places = np.arange(ranked + drawn)
+        return Reading(size=5000, is_draw=places >= ranked, labels=(places < 300).astype(int))
+
+    assert draws_in_batch(after(310), 0.95, 0.05, 20) == 0
+    assert draws_in_batch(after(700), 0.95, 0.05, 20) == 20
+    needed = next(n for n in range(0, 4300, 10) if may_stop(after(700, n), 0.95, 0.05))
+    assert needed <= rows_to_go(after(700), 0.95, 0.05) <= 1.5 * needed  # it allows for a hit
+    assert rows_to_go(after(700, needed), 0.95, 0.05) == 0
+    assert recall_estimate(after(700, needed)) > 0.99 > recall_estimate(after(310))

@@ -14,7 +14,7 @@ from arb.harness.dispatch import Listener, dispatcher_for
 from arb.store import archive
 from arb.store.agreement import difference
 
-SUITES = ["quick", "standard", "real", "confidence", "pools", "text"]
+SUITES = ["quick", "standard", "real", "confidence", "pools", "text", "screening"]
 
 
 @pytest.mark.parametrize("suite", SUITES)
