@@ -8,7 +8,6 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.stats import fisher_exact
 
 from arb.campaign.assessment import REFERENCE_ROWS, cross_fitted
 from arb.campaign.ledger import Ledger
@@ -93,6 +92,8 @@ def expected(cutoff: Cutoff, is_flagged: Array) -> dict[str, Any]:
 
 
 def notes_on_drift(cutoff: Cutoff, is_flagged: Array) -> list[str]:
+    from scipy.stats import fisher_exact  # slow to import
+
     sample = cutoff.weights @ cutoff.counts.sum(axis=2) / cutoff.weights.max()
     table = [sample.round().astype(int), np.bincount(is_flagged, minlength=2)]
     if fisher_exact(np.array(table)).pvalue > _SURPRISE:

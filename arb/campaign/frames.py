@@ -44,6 +44,11 @@ class Excerpt:
     def __init__(self, table: StoredTable, rows: Array, more: Mapping[str, Array]) -> None:
         self.table, self.rows, self.more = table, rows, pd.DataFrame(more)
         self.cells = table.cells(table.start.columns, rows)
+        self.values = {  # of the cells that may have been read as numbers or dates
+            name: table.values(name, rows)
+            for name in table.start.features
+            if self.cells[name].dtype == TEXT and name not in table.start.texts
+        }
 
     def for_a_file(self) -> pd.DataFrame:
         more = self.more.astype({self.table.start.label: TEXT})
@@ -55,10 +60,11 @@ class Excerpt:
         1.250 does not where it was read as 1250, nor does 1.10 where it is a code beside 1.1.
         """
         names = [name for name, cells in self.cells.items() if cells.dtype.kind in "iuf"]
-        for name, values in self.table.features.items():
-            if values.dtype.kind in "iuf" and (cells := self.cells[name]).dtype == TEXT:
+        for name, values in self.values.items():
+            if values.dtype.kind in "iuf":
+                cells = self.cells[name]
                 plain = pd.to_numeric(cells.astype(object), errors="coerce")
-                read = values.iloc[self.rows].to_numpy(float, na_value=np.nan)
+                read = values.to_numpy(float, na_value=np.nan)
                 is_as_read = np.isclose(plain, read, rtol=1e-12, atol=0) | plain.isna()
                 if is_as_read.all() and plain.nunique() == cells[plain.notna()].nunique():
                     names.append(name)
@@ -68,9 +74,9 @@ class Excerpt:
     def for_a_program(self) -> pd.DataFrame:
         """As they came, except that numbers and dates which came as text are given as such."""
         start, columns = self.table.start, dict(self.cells.items())
-        for name, values in self.table.features.items():
-            if columns[name].dtype == TEXT and values.dtype.kind in "iufM":
-                columns[name] = values.iloc[self.rows].reset_index(drop=True)
+        for name, values in self.values.items():
+            if values.dtype.kind in "iufM":
+                columns[name] = values
         if columns[start.id].dtype == TEXT and self.table.ids.str.fullmatch(STABLE).all():
             columns[start.id] = columns[start.id].astype(np.int64)
         labels = self.more[start.label].astype(object)  # so that numbers or words may be filled in

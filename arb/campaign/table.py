@@ -46,11 +46,11 @@ class StoredTable:
 
     @cached_property
     def features(self) -> pd.DataFrame:
-        columns = {}
-        for name in self.start.features:
-            form = "values" if f"values of {name}" in self.start.checksums else "cells"
-            columns[name] = _unpacked(self.part(f"{form} of {name}"))
-        return pd.DataFrame(columns, copy=False)
+        return pd.DataFrame({name: self.values(name) for name in self.start.features}, copy=False)
+
+    def values(self, name: str, rows: Array | None = None) -> pd.Series:
+        form = "values" if f"values of {name}" in self.start.checksums else "cells"
+        return _unpacked(self.part(f"{form} of {name}"), rows)
 
     def cells(self, names: Iterable[str], rows: Array | None = None) -> pd.DataFrame:
         """These columns as the source had them, of these rows or else of all."""

@@ -22,6 +22,7 @@ _FEWEST_WORDS = 2.5  # in the average cell of text; a name has two
 _FEWEST_TEXTS, _SAMPLE = 8, 200  # different cells: to be text, and to judge by
 _PAIR_WEIGHT = 0.5  # a pair repeats its two words
 _MOST_TERMS = 2**18  # the commonest words and pairs; rarer ones seldom meet a label twice
+_LETTERS_FOR_TERMS = 2 * 10**7  # counting all the rare pairs of more would take gigabytes
 _ROWS_FOR_COMPONENTS = 10_000  # more would take long, and hardly turn them
 
 # Chinese, Japanese, Thai, Lao, Burmese and Khmer have no spaces, so each letter counts as a word.
@@ -89,10 +90,12 @@ class TextEncoder:
             max_df=0.95,
             max_features=_MOST_TERMS,
         )
+        step = sum(map(len, documents)) // _LETTERS_FOR_TERMS + 1
         try:
-            found = sparse.csr_array(vectoriser.fit_transform(documents))
+            found = vectoriser.fit_transform(documents[::step])
         except ValueError:
             return None, None
+        found = sparse.csr_array(vectoriser.transform(documents) if step > 1 else found)
         encoder = cls(vectoriser, found)
         return encoder, encoder._weighted(found[codes])
 

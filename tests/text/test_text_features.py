@@ -159,3 +159,13 @@ def test_a_few_texts_that_repeat_are_still_words():
     rows = pd.DataFrame({"title": ["Green roofs", "Old pipes", "Dry rot"] * 20})
     rows.attrs["words"] = {"title": True}
     assert len(set(encode(rows)[1].duplicate_groups)) == 3
+
+
+def test_a_large_table_takes_its_terms_from_a_sample_and_encodes_every_row(tickets, monkeypatch):
+    rows = tickets(200)[["text"]]
+    whole = encode(rows)[0].text.terms
+    monkeypatch.setattr("arb.features.text._LETTERS_FOR_TERMS", rows["text"].str.len().sum() // 2)
+    encoder, encoding = encode(rows)
+    assert set(encoder.text.terms) < set(whole)
+    assert encoding.words.toarray() == pytest.approx(encoder.transform(rows).words.toarray())
+    assert (encoding.words.sum(axis=1) > 0).all()
