@@ -79,7 +79,8 @@ def by_labeller(ledger: Ledger) -> list[dict[str, Any]]:
             "contested": sum(0 not in _tally(one) for one in own),
             "overruled": sum(one.label == 1 - one.votes[name].label for one in own),
         }
-        if name or any(counts.values()):
+        votes = (one for one in ledger.answers if one.labeller == name and not one.settles)
+        if counts["pending"] or any(one.rows for one in votes):  # or else they only reviewed
             found.append({"labeller": name or UNNAMED} | counts)
     return found
 

@@ -33,8 +33,8 @@ def hand_out(
     notes = _notes_on(count, waiting, len(batch.rows) - waiting, file.ledger)
     if len(batch.rows) == count and len(batch.overlap) < int(overlap * (count - waiting)):
         notes.append(
-            f"only {counted(len(batch.overlap), 'row')} could overlap, "
-            "since others have labelled no more yet"
+            f"the overlap is {counted(len(batch.overlap), 'row')}, "
+            "since others have labelled too few yet"
         )
     if batch.rows and ledger.start.recall and screening.certain(ledger)["may_stop"]:
         notes.append("the recall is proved already, so you may stop")

@@ -117,11 +117,14 @@ class Sitting:
         return replace(batch, rows=batch.rows[held:])
 
     def _find_words(self) -> bool:
+        from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
         ledger, policy = self.ledger, self._policy
         if is_due := (count := int(ledger.is_labelled.sum())) >= _GROWTH * self._learnt:
             is_current = policy.terms and policy.table.start.size == ledger.start.size
             found = drivers(ledger, policy, with_columns=False).raising if is_current else {}
-            self.words, self._learnt = [*ledger.start.keywords, *found], count + _FEW_LEFT
+            telling = (term for term in found if not ENGLISH_STOP_WORDS.issuperset(term.split()))
+            self.words, self._learnt = [*ledger.start.keywords, *telling], count + _FEW_LEFT
         return is_due
 
     @contextlib.contextmanager

@@ -21,6 +21,7 @@ from arb.render.terminal import plain
 
 _SHORT = 30  # characters; such cells share their lines
 _LINE = 100  # characters; longer lines are hard to read
+_NONE_LEFT = "No row is left for you."
 _MARKED = "bold black on yellow"
 
 
@@ -40,7 +41,7 @@ def run(sitting: Sitting) -> None:
         while True:
             row = sitting.next_row() if row is None else row
             if row is None and not sitting.answered:
-                return
+                return console.print(_NONE_LEFT)
             with console:  # in one write, so that it does not flicker
                 console.clear()
                 console.print(_screen(sitting, row, keys, remark), width=min(console.width, _LINE))
@@ -74,7 +75,7 @@ def _screen(sitting: Sitting, row: int | None, keys: dict[str, int], remark: str
     return Group(
         plain(", ".join(facts), "bold"),
         Rule(style="dim"),
-        plain("No row is left for you.") if row is None else _row(sitting, row),
+        _NONE_LEFT if row is None else _row(sitting, row),
         Rule(style="dim"),
         plain(remark, "dim"),
         Text.assemble(plain(f"{ledger.start.label}?  ", "bold"), Text("  ").join(offers)),

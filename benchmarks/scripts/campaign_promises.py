@@ -210,7 +210,7 @@ def tables(seed, rng):
 
 
 def labellers(seed, rng):
-    """Three labellers take turns, with an overlap of 0.3, and err at random. Nothing is reviewed."""
+    """Three labellers take turns, with an overlap of 0.3, and err at random. None reviews."""
     teams = {"0, 0 and 10%": [0, 0, 0.1], "2, 2 and 10%": [0.02, 0.02, 0.1]}
     for team, errors in (teams | {"2% each": [0.02] * 3, "10% each": [0.1] * 3}).items():
         campaign = Simulated(seed, *population(rng, 3000, **USUAL))

@@ -91,7 +91,7 @@ def test_a_tie_has_no_label_until_a_review_settles_it(start, labels_of, cli):
     say(campaign, "cat", r1="yes")
     assert labels_of(campaign)["1"] == "no" and not len(campaign.review())
     overruled = {one["labeller"]: one["overruled"] for one in campaign.status()["labellers"]}
-    assert overruled == {"ann": 1, "bob": 0, "cat": 1, "(unnamed)": 0}
+    assert overruled == {"ann": 1, "bob": 0, "cat": 1}
     log = campaign.export("log.csv", log=True).query("id == '1'")
     assert log["labeller"].tolist() == ["ann", "bob", "", "cat"]
     assert log["role"].tolist() == ["votes", "votes", "settles", "votes"]
