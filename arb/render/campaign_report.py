@@ -24,8 +24,14 @@ _MOST_COLUMNS, _MOST_WORDS = 12, 15
 def as_html(ledger: Ledger, progress: Progress, drivers: Drivers) -> str:
     start, (status, history) = ledger.start, progress
     source = PureWindowsPath(start.source).name  # which takes either slash
-    stages = campaign_status.history_cells(history)
-    team = campaign_status.labeller_cells(status)
+    # These columns are for those who run the campaign, and would not fit a phone.
+    stages, team = (
+        cells.drop(columns=["reserved", "positive", "pending"], errors="ignore")
+        for cells in (
+            campaign_status.history_cells(history),
+            campaign_status.labeller_cells(status),
+        )
+    )
     return page(
         "campaign.html",
         title=f"{start.label} in {source}" if source else start.label,
