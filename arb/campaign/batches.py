@@ -47,11 +47,12 @@ def filled(
     """After the labeller's pending rows, nothing in its order tells how a row was chosen."""
     rng = stream("campaign team", ledger.start.seed, len(ledger.batches))
     waiting = ledger.pending(blank.labeller)[:count]
-    room = count - len(waiting)
-    # Rounded at random, so that even batches of one row overlap.
-    wanted = int(overlap * room + rng.random())
+    room, released = count - len(waiting), ledger.released()
+    left = (ledger.is_unseen.sum() + len(released)) / (1 - overlap) if overlap < 1 else room
+    # It stays a share when other rows run out. Rounded at random, even batches of one row overlap.
+    wanted = int(overlap * min(room, left) + rng.random())
     again = _labelled_by_others(ledger, blank.labeller, rng)[:wanted] if wanted else waiting[:0]
-    taken_over = ledger.released()[: room - len(again)]
+    taken_over = released[: room - len(again)]
     rows = np.append(again, taken_over)
     more = min(room - len(rows), int(ledger.is_unseen.sum()))
     drawn = screening.draws_among(ledger, more)

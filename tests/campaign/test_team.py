@@ -75,6 +75,13 @@ def test_an_overlap_is_its_share_of_others_rows_and_is_not_marked(start, fill):
     assert again.isin(bob["id"]).sum() == 40 and not again.isin(ann["id"]).any()
 
 
+def test_an_overlap_runs_out_with_the_other_rows(start, fill):
+    campaign = start()
+    campaign.add(fill(campaign.next(392, labeller="ann")))
+    sizes = [len(campaign.next(50, labeller=name, overlap=0.2)) for name in ("bob", "cat")]
+    assert sizes == [10, 0] and len(campaign.next(50, labeller="cat", overlap=1)) == 50
+
+
 def test_a_tie_has_no_label_until_a_review_settles_it(start, labels_of, cli):
     campaign = start()
     say(campaign, "ann", r1="yes", r2="yes", r3="no")
