@@ -193,20 +193,19 @@ def cutoffs(seed, rng):
 
 
 def tables(seed, rng):
-    """A cut-off for 80% on a random third of a table, from 800 labels on the rest."""
-    for name in ("spambase", "htru2"):
+    """A cut-off for 80% on 1,500 rows of a table, from 800 labels on 3,000 others, or screening."""
+    for name, promise in (("htru2", None), ("banking-fraud", None), ("banking-fraud", 0.95)):
         table = arb.problem(f"pool:name={name}")
         new, old = np.split(rng.permutation(len(table.labels))[:4500], [1500])
         with tempfile.TemporaryDirectory() as folder:
-            campaign = arb.Campaign.start(
-                table.rows.iloc[old], "y", campaign=Path(folder, "c"), seed=seed
-            )
-            for _ in range(2):
-                batch = campaign.next(400)
+            own = {"campaign": Path(folder, "campaign"), "seed": seed, "recall": promise}
+            campaign = arb.Campaign.start(table.rows.iloc[old], "y", **own)
+            while not campaign.status().get("may_stop", len(campaign.export()) == 800):
+                batch = campaign.next(200 if promise else 400)
                 campaign.add(batch.assign(y=table.labels[old][batch["id"] - 1]))
             ranked = campaign.rank(source=table.rows.iloc[new], recall=0.8)
-        truth = table.labels[new][ranked["id"] - 1]
-        yield name, judged(ranked.attrs["cutoff"], truth, ranked["flagged"].to_numpy())
+        truth, is_flagged = table.labels[new][ranked["id"] - 1], ranked["flagged"].to_numpy()
+        yield name + ", screened" * bool(promise), judged(ranked.attrs["cutoff"], truth, is_flagged)
 
 
 def labellers(seed, rng):
