@@ -52,18 +52,19 @@ def estimate(stage: Ledger, policy: CampaignPolicy) -> Estimate:
 
 
 def cross_fitted(
-    sample: Array, reference: Array, stage: Ledger, policy: CampaignPolicy
+    sample: Array, reference: Array, stage: Ledger, policy: CampaignPolicy, apart: bool = False
 ) -> tuple[Array, Array]:
     """The ranks of the sample, each by a fit that lacks it; and the reference's by every fit.
 
-    Two fits' scores are not on one scale, but their ranks among the same rows are.
+    Two fits' scores are not on one scale, but their ranks among the same rows are. With `apart`,
+    a fold is not ranked among its own rows, which the final fit would score with their labels.
     """
     labelled, ranks, population = np.flatnonzero(stage.is_labelled), np.empty(len(sample)), []
     for fold in range(_FOLDS):
         rows = sample[fold::_FOLDS]
         known = np.setdiff1d(labelled, rows)
         scores = policy.score(np.append(rows, reference), known, stage.labels)
-        placed = ranks_among(scores, scores[len(rows) :])
+        placed = ranks_among(scores, scores[len(rows) :][~(np.isin(reference, rows) & apart)])
         ranks[fold::_FOLDS] = placed[: len(rows)]
         population.append(placed[len(rows) :])
     return ranks, np.concatenate(population)

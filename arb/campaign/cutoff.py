@@ -46,7 +46,7 @@ def cutoff_for(recall: float, ledger: Ledger, policy: CampaignPolicy, scores: Ar
             f"and the campaign has {is_positive.sum():,}; label more, or ask for less"
         )
     reference = rng.permutation(ledger.start.size)[:REFERENCE_ROWS]
-    ranks = cross_fitted(rows, reference, ledger, policy)[0]
+    ranks = cross_fitted(rows, reference, ledger, policy, apart=True)[0]
 
     falling = np.flatnonzero(is_positive)[np.argsort(-ranks[is_positive])]
     masses = weights[arrivals[falling]]

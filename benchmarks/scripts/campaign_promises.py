@@ -1,10 +1,10 @@
 """Do a team's promises hold? Many campaigns, each with its log in memory.
 
-    python benchmarks/scripts/campaign_promises.py auc|recall|cutoff|labellers|tables [CAMPAIGNS]
+    python benchmarks/scripts/campaign_promises.py auc|recall|cutoff|labellers|texts [CAMPAIGNS]
 
 Batches, votes, estimates, cut-offs and bounds are the campaign's own code. To save time the rows
-are generated, and the policy is least squares that asks for its top rows; except in `tables`, which
-runs the default policy on public tables through `arb.Campaign`.
+are generated, and the policy is least squares that asks for its top rows; except in `texts`, which
+runs the default policy on public texts through `arb.Campaign`.
 """
 
 import sys
@@ -192,10 +192,10 @@ def cutoffs(seed, rng):
         yield case, judged(cutoff.expected(cut, is_flagged), truth, is_flagged)
 
 
-def tables(seed, rng):
-    """A cut-off for 80% on 1,500 rows of a table, from 800 labels on 3,000 others, or screening."""
-    for name, promise in (("htru2", None), ("banking-fraud", None), ("banking-fraud", 0.95)):
-        table = arb.problem(f"pool:name={name}")
+def texts(seed, rng):
+    """A cut-off for 80% on 1,500 texts, from a campaign on 3,000 others."""
+    table = arb.problem("pool:name=banking-fraud")
+    for case, promise in (("800 labels", None), ("screening", 0.95)):
         new, old = np.split(rng.permutation(len(table.labels))[:4500], [1500])
         with tempfile.TemporaryDirectory() as folder:
             own = {"campaign": Path(folder, "campaign"), "seed": seed, "recall": promise}
@@ -205,7 +205,7 @@ def tables(seed, rng):
                 campaign.add(batch.assign(y=table.labels[old][batch["id"] - 1]))
             ranked = campaign.rank(source=table.rows.iloc[new], recall=0.8)
         truth, is_flagged = table.labels[new][ranked["id"] - 1], ranked["flagged"].to_numpy()
-        yield name + ", screened" * bool(promise), judged(ranked.attrs["cutoff"], truth, is_flagged)
+        yield case, judged(ranked.attrs["cutoff"], truth, is_flagged)
 
 
 def labellers(seed, rng):
@@ -231,7 +231,7 @@ def labellers(seed, rng):
 if __name__ == "__main__":
     warnings.simplefilter("ignore", UserWarning)
     measures = {"auc": auc, "recall": recall, "cutoff": cutoffs, "labellers": labellers}
-    measure, campaigns = (measures | {"tables": tables})[sys.argv[1]], int([*sys.argv, 200][2])
+    measure, campaigns = (measures | {"texts": texts})[sys.argv[1]], int([*sys.argv, 200][2])
     runs = (measure(seed, np.random.default_rng(seed)) for seed in range(campaigns))
     results = pd.DataFrame({"case": case} | found for run in runs for case, found in run)
     by_case = results.groupby("case", sort=False)
