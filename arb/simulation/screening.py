@@ -17,7 +17,7 @@ from arb.simulation.instance import Arena
 from arb.simulation.loop import checkpoints
 from arb.simulation.pool import Pool
 from arb.simulation.pool_oracle import ask_for_rows
-from arb.simulation.seeds import instance_keys, stream
+from arb.simulation.seeds import instance_keys, run_keys, stream
 
 _CHECKPOINTS_IN_A_DECADE = 20
 
@@ -34,17 +34,20 @@ class Screening:
         return cls(pool)
 
     def arena(self, problem: Traits, settings: Settings, run: int, policy: str = "") -> Arena:
-        """The rows' order, and the stream of draws, are the same for every policy."""
+        """The rows' order, and the stream of draws, are the same for every policy.
+
+        The draws are each run's own even on a pinned instance, or an audit would count one run's
+        luck many times.
+        """
         keys = instance_keys(settings.seed, problem, run)
         rows = stream("order", *keys).permutation(len(self.pool.labels))
+        draws = stream("draws", *run_keys(settings.seed, problem, run, policy=""))
         labels, task = self.pool.labels[rows], self.pool.encoding.take(rows).task()
         task = replace(task, recall=settings.recall, delta=settings.delta)
         assert settings.recall is not None
         oracle = {
             "budget": OracleToTheEnd(labels),
-            "confidence": OracleToTheStop(
-                labels, settings.recall, settings.delta, stream("draws", *keys)
-            ),
+            "confidence": OracleToTheStop(labels, settings.recall, settings.delta, draws),
         }[settings.regime]
         targets = labels.astype(float)
         targets.flags.writeable = False

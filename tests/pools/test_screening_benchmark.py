@@ -70,6 +70,13 @@ def test_any_ranker_keeps_the_promise_and_a_broken_one_ranks_last():
     assert found.settings["recall"] == 0.95
 
 
+def test_runs_on_a_pinned_instance_have_their_own_draws_and_policies_share_them():
+    policies = [ByFirstColumn, arb.spec(ByFirstColumn, as_="twin")]
+    curves = screen(policies, f"{HIDDEN},instance=3", runs=4).curves
+    assert curves.groupby("policy")["recall"].apply(tuple).nunique() == 1
+    assert curves.groupby("run")["recall"].apply(tuple).nunique() == 4
+
+
 def test_checkpoints_change_no_run_and_draws_are_uniform():
     labels = (np.arange(300) < 60).astype(int)
     policy = ByFirstColumn(arb.PoolTask(features=-np.arange(300.0)[:, None]), None)
