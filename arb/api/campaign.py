@@ -5,13 +5,12 @@ import os
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any, Unpack
+from typing import Any, Unpack
 
 import pandas as pd
-from annotated_types import Interval
 
 from arb import files
-from arb.campaign import batches, extending, frames, progress, ranking, starting
+from arb.campaign import batches, extending, frames, progress, ranking, settings, starting
 from arb.campaign.answers import changes_in, withdrawal
 from arb.campaign.drivers import drivers
 from arb.campaign.entries import Batch
@@ -28,33 +27,21 @@ from arb.campaign.review import in_doubt
 from arb.campaign.sitting import Sitting
 from arb.campaign.spelling import choices
 from arb.campaign.table import StoredTable
-from arb.contracts.kinds import DEFAULT_POOL_POLICY, SCREENING_POLICY
-from arb.contracts.records import Settings
 from arb.errors import InputError, as_path
-from arb.reading.names import as_texts, spelled
+from arb.reading.names import spelled
 from arb.reading.options import (
     Classes,
     FileOptions,
     FurtherOptions,
     TableOptions,
     check_options,
-    split_at_plus,
 )
 from arb.reading.sources import Source, naming
 from arb.registry.arguments import PathLike, Plugins, as_list
-from arb.registry.parameters import Parameter
 from arb.registry.specs import SpecLike
-from arb.registry.suites import SETTINGS
 from arb.render.campaign import as_file, check_fits
 
 DEFAULT_FILE = "arb-campaign.sqlite"
-
-_COUNT = Parameter("count", Annotated[int, Interval(ge=1, le=10**9)])
-_DOUBTS = Parameter("count", Annotated[int, Interval(ge=0, le=10**5)])
-_OVERLAP = Parameter("overlap", Annotated[float, Interval(ge=0, le=1)])
-_CUTOFF = Parameter("recall", Annotated[float, Interval(gt=0, lt=1)] | None)
-_HOLDOUT = Parameter("holdout", Annotated[float, Interval(ge=0, lt=1)])
-_THRESHOLD = Parameter("threshold", float | None)
 
 
 class Campaign:
@@ -94,7 +81,7 @@ class Campaign:
         policy: SpecLike | None = None,
         plugins: Plugins = (),
         holdout: float | str | None = None,
-        seed: int | str = 0,
+        seed: int | str | None = None,
         recall: float | str | None = None,
         delta: float | str | None = None,
         keywords: str | Iterable[str] = (),
@@ -107,24 +94,15 @@ class Campaign:
         negative: words that count as negative, where the table does not show them.
         policy: any pool policy; pool-rank unless told, or pool-top with `recall`.
         holdout: the share of the unlabelled rows that is reserved to estimate the AUC; 0.2.
+        seed: fixes every random draw; 0, or with `recall` a random one, which the file keeps.
         recall: screen the rows, until this share of the positives is proved to have been found.
         delta: the chance that such a proof may be wrong; 0.05.
         keywords: in screening, rows with these words come first until the labels can tell.
         The other options are those of `arb.read_table`. An ignored column is still shown.
         """
-        options["threshold"] = _THRESHOLD.convert(options.get("threshold"))
+        options["threshold"] = settings.THRESHOLD.convert(options.get("threshold"))
         check_options(options)
-        words = split_at_plus(keywords) if isinstance(keywords, str) else as_texts(keywords)
-        if screens := recall is not None:
-            if holdout is not None and _HOLDOUT.convert(holdout):
-                raise InputError("screening reserves no rows, so drop --holdout")
-            holdout, delta = (
-                0,
-                SETTINGS["delta"].convert(Settings.delta if delta is None else delta),
-            )
-        elif words or delta is not None:
-            raise InputError("--delta and --keywords are for screening, so give --recall too")
-        usual = SCREENING_POLICY if screens else DEFAULT_POOL_POLICY
+        design = settings.design(holdout, seed, recall, delta, keywords)
         notes = starting.start(
             as_path(campaign),
             source,
@@ -132,13 +110,11 @@ class Campaign:
             label=spelled(label).strip(),
             id=None if id is None else spelled(id),
             negative=negative,
-            policy=find_policy(policy or usual, _files(plugins), is_built_in=not policy),
+            policy=find_policy(
+                policy or design.usual_policy, _files(plugins), is_built_in=not policy
+            ),
             plugins=_files(plugins),
-            holdout=_HOLDOUT.convert(0.2 if holdout is None else holdout),
-            recall=SETTINGS["recall"].convert(recall),
-            delta=None if delta is None else float(delta),
-            keywords=[word.strip() for word in words if word.strip()],
-            seed=SETTINGS["seed"].convert(seed),
+            design=design,
         )
         _warn(notes)
         return cls(campaign, policy=policy, plugins=plugins)
@@ -158,7 +134,7 @@ class Campaign:
         labeller: whose rows they are. Nobody else gets them, until they are released.
         overlap: the share of the batch that is drawn from rows which others have labelled.
         """
-        count, share = int(_COUNT.convert(count)), _overlap(overlap, labeller)
+        count, share = int(settings.COUNT.convert(count)), settings.overlap_of(overlap, labeller)
         # The file appears once the batch is in the log, and one that cannot be written is not.
         with contextlib.ExitStack() as afterwards, opened(self.path, write=True) as file:
             start, left = file.ledger.start, int(file.ledger.is_unanswered.sum())
@@ -186,7 +162,9 @@ class Campaign:
         from arb.render import campaign_label
 
         campaign_label.check_terminal()
-        sitting = Sitting(self.path, labeller, _overlap(overlap, labeller), self._policy_of)
+        sitting = Sitting(
+            self.path, labeller, settings.overlap_of(overlap, labeller), self._policy_of
+        )
         with contextlib.closing(sitting):
             campaign_label.run(sitting)
         _warn(progress.store_estimates(self.path, self._policy_of))
@@ -251,7 +229,9 @@ class Campaign:
             ledger, start = file.ledger, file.ledger.start
             header = [*start.columns, reason_name(start), start.label]
             path = self._output(output, ledger, header, 0, may_hold_labels=False)
-            reasons = in_doubt(ledger, file.table, self._policy_of, int(_DOUBTS.convert(count)))
+            reasons = in_doubt(
+                ledger, file.table, self._policy_of, int(settings.DOUBTS.convert(count))
+            )
             excerpt = frames.review(file.table, reasons)
             if path and reasons:
                 content = as_file(path, excerpt.for_a_file(), excerpt.numeric(), choices(ledger))
@@ -307,7 +287,7 @@ class Campaign:
         ``attrs["cutoff"]`` then has the `recall` and `precision` to expect, with their intervals.
         """
         check_options(options, FurtherOptions)
-        share, new = _CUTOFF.convert(recall), None
+        share, new = settings.CUTOFF.convert(recall), None
         if options and source is None:
             raise InputError(f"{next(iter(options))} is for reading a file to rank, so name one")
         if share and is_ris(output):
@@ -390,12 +370,6 @@ class Campaign:
         )
         check_fits(path, rows, len(header))
         return path
-
-
-def _overlap(given: float | str, labeller: str | None) -> float:
-    if (share := float(_OVERLAP.convert(given))) and labeller is None:
-        raise InputError("an overlap is with other labellers, so name this one with --labeller")
-    return share
 
 
 def _files(plugins: Plugins) -> list[str]:

@@ -149,6 +149,8 @@ class Ledger:
                 number = next(rounds)
             elif isinstance(entry, Arrival):
                 arrivals += 1
+                if number and self.start.recall:  # the bound falls at once
+                    ends[number, arrivals] = count
             elif isinstance(entry, Answers):
                 given = entry.labels if self.start.threshold is None else entry.written
                 is_news = entry.negatives or self.labellers or held[entry.rows].tolist() != given

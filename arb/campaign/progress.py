@@ -53,7 +53,7 @@ def progress_in(file: CampaignFile, policy_of: PolicyOf, whole_history: bool) ->
         counts | {name: getattr(one, name, np.nan) for name in _AREAS}
         for counts, one in zip(found.counts, found.estimates, strict=True)
     ]
-    columns = [*_COUNTS, *_AREAS, "found", *(["recall_low"] if ledger.start.recall else [])]
+    columns = [*_COUNTS, *_AREAS, "found", *(["rows", "recall_low"] if ledger.start.recall else [])]
     history = pd.DataFrame(rows, columns=columns)
     return Progress({**status, "warnings": notes}, history)
 
@@ -99,5 +99,5 @@ def _survey(file: CampaignFile, ends: list[int], policy_of: PolicyOf, renew: boo
 def _counts(stage: Ledger) -> dict[str, float]:
     negatives, positives = stage.evidence_by_class()
     counts = [stage.rounds()[-1], stage.counts()["labelled"], negatives + positives, positives]
-    known = screening.certain(stage) if stage.start.recall else {}
+    known = screening.certain(stage) | {"rows": stage.start.size} if stage.start.recall else {}
     return dict[str, float](zip(_COUNTS, counts, strict=True)) | {"found": stage.found} | known

@@ -54,8 +54,9 @@ def certain(ledger: Ledger) -> dict[str, Any]:
 def standing(ledger: Ledger) -> dict[str, Any]:
     """What is promised, what is certain, and what is guessed."""
     (recall, delta), found = _promise(ledger.start), certain(ledger)
-    guess = schedule.recall_estimate(reading := reading_of(ledger))
-    if not reading.unlabelled:
+    # To a guess, a pending row is as good as unread, and a skipped or disputed one is a toss-up.
+    guess = schedule.recall_estimate(reading_of(ledger, without_pending=True))
+    if not (reading := reading_of(ledger)).unlabelled:
         guess = 1.0
     return {
         "recall": recall,
@@ -67,17 +68,52 @@ def standing(ledger: Ledger) -> dict[str, Any]:
 
 
 def cautions(ledger: Ledger) -> list[str]:
+    notes = _on_second_opinions(ledger) + _on_restarts(ledger)
     if certain(ledger)["may_stop"]:
-        return []
+        return notes
     kinds = {
         "pending": (ledger.is_pending, ""),
         "skipped or disputed": (ledger.is_skipped | ledger.is_disputed, "; review lists them"),
     }
-    return [
+    return notes + [
         f"the proof must take {counted(int(rows.sum()), f'{kind} row')} for missed positives, "
         f"until they have labels{advice}"
         for kind, (rows, advice) in kinds.items()
         if rows.any()
+    ]
+
+
+def draws_by_proof(ledger: Ledger) -> list[list[int]]:
+    """Each arrival begins a proof of its own."""
+    proofs: list[list[int]] = [[]]
+    for entry in ledger.entries:
+        if isinstance(entry, Arrival):
+            proofs.append([])
+        elif isinstance(entry, Batch):
+            proofs[-1] += entry.draws
+    return proofs
+
+
+def _on_second_opinions(ledger: Ledger) -> list[str]:
+    is_out = ledger.marked([row for name in ledger.labellers for row in ledger.pending(name)])
+    if not (count := int((is_out & ledger.is_labelled).sum())):
+        return []
+    return [
+        f"a second opinion is still out on {counted(count, 'row')}; the proof is about the labels "
+        "as they stand, and may fall if one changes, so wait for those before you stop"
+    ]
+
+
+def _on_restarts(ledger: Ledger) -> list[str]:
+    """A proof without draws only counts rows, and so cannot be wrong."""
+    *earlier, _ = draws_by_proof(ledger)
+    if not (given_up := sum(map(bool, earlier))):
+        return []
+    delta = _promise(ledger.start)[1]
+    return [
+        f"new rows started the proof again {counted(given_up, 'time')}; this one, about all the "
+        f"rows, is wrong with a chance of at most {100 * delta:g}%, but for any of the "
+        f"{given_up + 1} to be wrong that is {100 * min(1, delta * (given_up + 1)):g}%"
     ]
 
 

@@ -21,6 +21,7 @@ from arb.campaign.policy import blaming, task_for
 from arb.campaign.references import parts_of_records
 from arb.campaign.returned import left_out, name_of, with_id_column
 from arb.campaign.screening import keyword_hits
+from arb.campaign.settings import Design
 from arb.campaign.table import cells_as_text, free_name, parts_of
 from arb.digests import file_digest
 from arb.errors import InputError, as_path
@@ -70,14 +71,11 @@ def start(
     negative: Classes,
     policy: Component,
     plugins: list[str],
-    holdout: float,
-    seed: int,
-    recall: float | None,
-    delta: float | None,
-    keywords: list[str],
+    design: Design,
 ) -> list[str]:
     """Create the campaign, and return notes on what was assumed."""
     file.check_absent(path)
+    holdout, seed, recall, delta, keywords = design
     with naming(source):
         parsed = _read(source, options, label, id, negative)
         rows = pd.DataFrame(parsed.values, copy=False)

@@ -18,7 +18,7 @@ from arb.cli.campaign_options import (
     opened_with,
     tell,
 )
-from arb.cli.options import Plugins, Seed, option
+from arb.cli.options import Plugins, option
 from arb.cli.table_options import File, with_table_flags
 from arb.reading.options import FurtherOptions, TableOptions
 from arb.words import counted
@@ -57,7 +57,9 @@ def start(
     keywords: Annotated[
         str | None, option("A+B", "Screen rows with these words first, until labels can tell.")
     ] = None,
-    seed: Seed = None,
+    seed: Annotated[
+        str | None, option("S", "Fixes every random draw. [default: 0; to screen, a random one]")
+    ] = None,
     campaign: Campaign = DEFAULT,
     plugins: Plugins = None,
     **options: Any,
@@ -74,7 +76,7 @@ def start(
             recall=recall,
             delta=delta,
             keywords=keywords or (),
-            seed=0 if seed is None else seed,
+            seed=seed,
             campaign=campaign,
             plugins=plugins or (),
             **options,

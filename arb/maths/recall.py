@@ -72,7 +72,7 @@ def most_positives(reading: Reading, recall: float, delta: float) -> int:
 
 
 def recall_low(reading: Reading, recall: float, delta: float) -> float:
-    """The chance that this is ever above the true recall is at most `delta`."""
+    """The chance that this is ever above the true recall is at most `delta`. 0 of 0 is 1."""
     most = most_positives(reading, recall, delta)
     return reading.found / most if most else 1.0
 
@@ -100,7 +100,10 @@ def log_wealth(hits: Array, chances: Array, stakes: Array, weights: Array) -> Ar
 
 
 def log_wealth_against(reading: Reading, guess: int, recall: float) -> Array:
-    """After each draw, if the pool is said to have `guess` positives. It rises with `guess`."""
+    """After each draw, if the pool is said to have `guess` positives.
+
+    It rises with `guess`, up to the positives found plus the rows without a label.
+    """
     hits, before, among = reading.evidence
     left = np.maximum(guess - before, 0)
     excesses = _EXCESSES[:, None] * ((1 - recall) * guess + 0.5)

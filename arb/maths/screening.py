@@ -53,8 +53,16 @@ def draws_in_batch(
 
 
 def recall_estimate(reading: Reading) -> float:
-    """A best guess, with no guarantee. NaN if nothing has been found."""
-    return reading.found / (reading.found + _positives_left(reading)) if reading.found else math.nan
+    """A best guess, with no guarantee. NaN while there is nothing to guess from.
+
+    Once the pool has grown it goes by the draws alone, since the ranker has learnt from other rows.
+    """
+    is_blind = reading.since and reading.unread and not (reading.labels[reading.draws] >= 0).any()
+    if not reading.found or is_blind:
+        return math.nan
+    left = _positives_left(reading, trusts_the_ranking=not reading.since)
+    in_doubt = reading.unlabelled - reading.unread  # they went out, and may well be positive
+    return reading.found / (reading.found + left + in_doubt / 2)
 
 
 def rows_to_go(reading: Reading, recall: float, delta: float) -> int:
@@ -79,7 +87,8 @@ def rows_to_go(reading: Reading, recall: float, delta: float) -> int:
     # A wealth that was lost on rows without a label comes back with their labels.
     needed = max(_OVERHEAD - math.log(delta) - max(wealth, -_OVERHEAD), 0)
     shares = np.where((hits < expected) & (gains >= needed), _SHARES, 1).min(axis=1, keepdims=True)
-    return reading.unlabelled - unread + math.ceil((more + shares * (unread - more)).min() - 1e-6)
+    fewest = float((more + shares * (unread - more)).min())
+    return reading.unlabelled - unread + math.ceil(fewest - 1e-6)
 
 
 def _ranked(reading: Reading) -> Array:
@@ -101,7 +110,7 @@ def _left_by_the_draws(reading: Reading, spare: int) -> float:
     return float(max(hits.sum() - later @ chances, 0) / (chances.sum() + 1 / spare))
 
 
-def _positives_left(reading: Reading) -> float:
+def _positives_left(reading: Reading, trusts_the_ranking: bool = True) -> float:
     """Their posterior mean, given the draws.
 
     The prior is for as many as the latter half of the ranked rows held, or fewer if rows run out.
@@ -111,7 +120,7 @@ def _positives_left(reading: Reading) -> float:
     counts, ranked = np.geomspace(0.01, reading.unread, 100), _ranked(reading)
     hits, later, chances = _of_draws(reading, reading.draws[reading.labels[reading.draws] >= 0])
     logs = np.log(counts[:, None] + later[hits]).sum(axis=1) - counts * chances.sum()
-    if len(latest := ranked[len(ranked) // 2 :]):
+    if trusts_the_ranking and len(latest := ranked[len(ranked) // 2 :]):
         prior = (latest.sum() + _HOPE) * min(1, reading.unread / len(latest))
         # From its first few positives, a ranker does little better than random rows.
         prior += reading.found / len(reading.labels) * reading.unread / (1 + reading.found / 3) ** 2

@@ -13,6 +13,7 @@ import arb
 from arb.campaign.drivers import Drivers
 from arb.campaign.ledger import Ledger
 from arb.campaign.progress import Progress
+from arb.campaign.screening import draws_by_proof
 from arb.render import campaign_status, figures
 from arb.render.pages import page
 from arb.render.tables import Table
@@ -58,7 +59,7 @@ def as_html(ledger: Ledger, progress: Progress, drivers: Drivers) -> str:
 def _counts(ledger: Ledger) -> dict[str, Any]:
     """For the paragraph of method."""
     was_sent = ledger.marked([row for batch in ledger.batches for row in batch.rows])
-    draws = [row for batch in ledger.batches for row in batch.draws]
+    draws = draws_by_proof(ledger)[-1]
     return {
         "later": ledger.start.size - ledger.arrivals[0].size,
         "duplicates": sum(getattr(one, "duplicates", 0) for one in ledger.arrivals),

@@ -54,15 +54,26 @@ def confidence(delta: float) -> str:
 
 
 def _screening_lines(status: Status) -> list[str]:
-    most = f"there are at most {counted(status['most_positives'], 'positive')}"
-    share = f", so recall is at least {percent(status['recall_low'])}" if status["found"] else ""
-    lines = [f"Certain, at {confidence(status['delta'])} confidence: {most}{share}"]
+    lines = [f"Proved with {confidence(status['delta'])} confidence, if the labels are right:"]
+    lines += [f"  {_proved(status)}"]
     if status["recall_estimate"] is not None:
         lines += [f"A guess: recall is about {percent(status['recall_estimate'])}"]
     aim, left = percent(status["recall"]), counted(status["rows_to_go"], "more row")
     if status["may_stop"]:
         return [*lines, f"You may stop: at least {aim} of the positives have been found"]
     return [*lines, f"Keep going: proving {aim} may take about {left}"]
+
+
+def _proved(status: Status) -> str:
+    most = status["most_positives"]
+    bound = f"there are at most {counted(most, 'positive')}"
+    if status["found"]:
+        return f"{bound}, so recall is at least {percent(status['recall_low'])}"
+    if not most:
+        return "there is no positive"
+    if most == size_of(status) - status["labelled"]:
+        return "nothing yet, since every row without a label could be positive"
+    return f"the random draws rule out more than {counted(most, 'positive')} in the whole table"
 
 
 def agreement_lines(status: Status) -> list[str]:
@@ -94,7 +105,8 @@ def history_cells(history: pd.DataFrame) -> pd.DataFrame:
         return history[name].map(lambda area: "" if math.isnan(area) else f"{area:.3f}")
 
     if "recall_low" in history:
-        cells = history[["batch", "labelled", "found"]].map("{:,}".format)
+        grown = ["rows"] if history["rows"].nunique() > 1 else []
+        cells = history[["batch", *grown, "labelled", "found"]].map("{:,}".format)
         return cells.assign(**{"recall at least": history["recall_low"].map(percent)})
     cells = history[["batch", "labelled", "found", "reserved", "positives"]].map("{:,}".format)
     cells["AUC"] = areas("auc")

@@ -52,7 +52,7 @@ def lines():
 @pytest.fixture
 def start(rows):
     def started(source=rows, **options):
-        return arb.Campaign.start(source, "y", **{"policy": "pool-random"} | options)
+        return arb.Campaign.start(source, "y", **{"policy": "pool-random", "seed": 0} | options)
 
     return started
 

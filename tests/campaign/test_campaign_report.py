@@ -46,7 +46,8 @@ def test_it_says_what_screening_has_proved(start, fill):
     campaign.add(fill(campaign.next(300)))
     text, status = text_of(campaign.report("page.html")), campaign.status()
     assert "reading may stop" in text and "300 were drawn uniformly" in text
-    assert f"90% confidence, the table has at most {status['most_positives']} positives" in text
+    assert "With 90% confidence, and if the labels are right" in text
+    assert f"the table has at most {status['most_positives']} positives" in text
 
 
 def test_the_drivers_are_what_the_policy_goes_by(start, rows):

@@ -52,9 +52,37 @@ def test_it_stops_early_with_its_recall_and_says_so(start, rows, plain, cli):
         campaign.extend(rows[:100] + pd.Series([5, 0, 0, ""], rows.columns))
     assert not campaign.status()["may_stop"]
     assert campaign.status()["most_positives"] == status["found"] + 500 - status["labelled"]
-    assert screen(campaign, np.append(plain, np.ones(100, int)))["found"] >= 0.8 * (
-        plain.sum() + 100
+    assert campaign.status()["recall_estimate"] is None
+    before, after = campaign.history()[-2:].to_dict("records")
+    assert (before["rows"], after["rows"]) == (400, 500)
+    assert after["recall_low"] == campaign.status()["recall_low"] < 0.5
+    status = screen(campaign, np.append(plain, np.ones(100, int)))
+    assert status["found"] >= 0.8 * (plain.sum() + 100)
+    assert status["warnings"][0].endswith(
+        "at most 5%, but for any of the 2 to be wrong that is 10%"
     )
+
+
+def test_a_second_opinion_that_is_out_is_told_even_at_the_stop(start, plain):
+    campaign = start(recall=0.8, policy=None)
+    while not campaign.status()["may_stop"]:
+        batch = campaign.next(40, labeller="ann")
+        campaign.add(batch.assign(y=plain[batch["id"] - 1]))
+    batch = campaign.next(30, labeller="bob", overlap=1)
+    status = campaign.status()
+    assert status["may_stop"] and "still out on 30 rows" in status["warnings"][0]
+    campaign.add(batch.assign(y=1 - plain[batch["id"] - 1]))
+    status = campaign.status()
+    assert not any("still out" in note for note in status["warnings"])
+    assert status["disputed"] == 30 and status["recall_estimate"] < 0.9
+
+
+def test_only_screening_has_a_seed_that_nobody_can_foresee(rows):
+    def seed(name, **options):
+        return ledger_of(arb.Campaign.start(rows, "y", campaign=name, **options)).start.seed
+
+    assert seed("a", recall=0.9) != seed("b", recall=0.9)
+    assert (seed("c"), seed("d", recall=0.9, seed=0)) == (0, 0)
 
 
 def test_draws_are_uniform_and_hidden_among_the_ranked_rows(start, rows):
@@ -77,11 +105,12 @@ def test_rows_without_a_label_count_against_the_bound(start, cli):
     campaign = start(recall=0.9)
     batch = campaign.next(200, labeller="ann")
     assert campaign.status()["most_positives"] == 400
+    assert "nothing yet" in cli("campaign status").out
     campaign.add(batch.assign(y="no"))
     status = campaign.status()
     # A guess of r is refuted about when (1/2)^r, the chance of missing them all, is below delta.
     assert 4 <= status["most_positives"] <= 9 and status["recall_estimate"] is None
-    assert f"at most {status['most_positives']} positives\n" in cli("campaign status").out
+    assert f"rule out more than {status['most_positives']} positives" in cli("campaign status").out
 
     def most_after(answer, labeller):
         campaign.add(batch[:8].assign(y=answer), labeller=labeller, revert=True)
