@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from arb.analysis import statistics
 from arb.contracts.records import Manifest
@@ -59,9 +60,16 @@ def tier(runs: pd.DataFrame, manifest: Manifest) -> int:
     found = verdict(runs, manifest)
     if found == "broken":
         return BROKEN
-    if found == "open" and misses(runs, manifest):
+    if found == "open" and are_doubtful(misses(runs, manifest), manifest):
         return DOUBTED
     return SOUND if (runs["status"] == "stopped").all() else CENSORED
+
+
+def are_doubtful(missed: int, manifest: Manifest) -> bool:
+    """Whether so many misses count against a policy whose verdict is open."""
+    settings, promise = manifest.settings, manifest.goal.promise
+    p_value = special.bdtrc(int(missed) - 1, settings.runs, settings.delta)
+    return bool(missed and promise and p_value <= promise.doubt)
 
 
 def _miss_interval(runs: pd.DataFrame, manifest: Manifest) -> tuple[float, float]:

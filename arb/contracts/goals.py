@@ -21,6 +21,7 @@ class Promise:
     digits: int  # of the metric, in the audit
     meaning: str  # with places for the promised value, and delta
     harness_stops: bool  # whether the harness has a rule for a policy that has none
+    doubt: float = 1.0  # the p-value of its misses, up to which they put a policy in doubt
     scale: tuple[str, str]  # the labels over the problem's complexity: a heading, and its meaning
 
 
@@ -105,6 +106,7 @@ RECALL = Goal(
         "of runs. Unless a policy has a rule of its own, arb mixes random rows into its reading, "
         "and stops it on a proved bound.",
         harness_stops=True,
+        doubt=0.25,  # a tight bound does miss now and then, or reading every row would rank first
         scale=("share", "the share of the pool that was read"),
     ),
     reads_everything=True,

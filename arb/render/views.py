@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from arb.analysis.audit import are_doubtful
 from arb.analysis.overall import FLOOR
 from arb.contracts.goals import WHOLE_POOL
 from arb.contracts.records import Manifest
@@ -69,7 +70,7 @@ def stops(board: pd.DataFrame, manifest: Manifest) -> Table:
     def cells(row: Row) -> dict[str, str]:
         bound = "at least" if 2 * row["censored"] >= row["n"] > 0 else ""
         notes = [_lacks(row, {})]
-        if row["over_epsilon"] and row["verdict"] != "kept":
+        if row["verdict"] != "kept" and are_doubtful(row["over_epsilon"], manifest):
             notes.insert(0, _FAULTS["broken" if row["verdict"] == "broken" else "doubted"])
         return _standing(row, manifest) | {
             "stopped": f"{row['stopped']}/{manifest.settings.runs}",

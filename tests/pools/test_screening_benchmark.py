@@ -8,6 +8,8 @@ import pytest
 from scipy.stats import hypergeom
 
 import arb
+from arb.analysis import audit
+from arb.api.bench import prepare
 from arb.features.encoder import encode
 from arb.simulation.screening import OracleToTheStop
 from arb_policies.pools.stopping import buscar_p_value, has_knee
@@ -68,6 +70,15 @@ def test_any_ranker_keeps_the_promise_and_a_broken_one_ranks_last():
     assert board["over_epsilon"][:2].max() <= 2 and board["verdict"][2] == "broken"
     assert board["labels"][2] == 50 and board["labels_per_complexity"][2] == 50 / 400
     assert found.settings["recall"] == 0.95
+
+
+def test_one_miss_in_ten_is_no_cause_for_doubt_but_two_are():
+    manifest = prepare([], None, {"suite": "screening", "baselines": True})[0].manifest
+    tiers = [
+        audit.tier(pd.DataFrame({"status": "stopped", "recall": np.arange(10) >= misses}), manifest)
+        for misses in range(4)
+    ]
+    assert tiers == [audit.SOUND, audit.SOUND, audit.DOUBTED, audit.BROKEN]
 
 
 def test_runs_on_a_pinned_instance_have_their_own_draws_and_policies_share_them():
