@@ -46,6 +46,6 @@ def cautions(positives: int, recall: float, delta: float) -> list[str]:
     return [
         f"with so few positives a proof saves little, however good the ranking: {spare} more, "
         f"beside the {counted(positives, 'positive')} here, would break the promise, and to rule "
-        f"that out any valid rule must read at least {share:.0%} of the rows that remain. "
+        f"that out a proof must read about {share:.0%} of the rows that remain. "
         "A lower recall costs less"
     ]

@@ -75,7 +75,10 @@ def buscar(recall, runs, *files):
     table = found.pivot_table(["labels", "recall", "missed"], "problem", "policy")
     table["ratio"] = table["labels", "pool-top"] / table["labels", "buscar"]
     print(table.round(3).to_string())
-    print(f"rows read, over buscar's: {gmean(table['ratio']):.3f}")
+    rows = found.groupby(["policy", "problem"])["labels"]
+    error = np.sqrt(((rows.sem() / rows.mean()) ** 2).sum()) / len(table)  # of the logarithm
+    ratio, low, high = gmean(table["ratio"]) * np.exp(np.array([0, -1.96, 1.96]) * error)
+    print(f"rows read, over buscar's: {ratio:.3f} (95% interval {low:.3f} to {high:.3f})")
 
 
 if __name__ == "__main__":

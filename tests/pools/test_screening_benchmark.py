@@ -179,6 +179,6 @@ def test_worth_says_why_few_positives_save_little(cli):
     found = json.loads(done.out)
     assert found["verdict"] == "does not pay" and found["read"] > 0.9 > 0.4 > found["hindsight"]
     assert found["cost"]["saved"] == pytest.approx(400 * (1 - found["read"]))
-    assert "at least 95% of the rows that remain" in found["warnings"][-1]
+    assert "about 95% of the rows that remain" in found["warnings"][-1]
     assert found["next"] == "arb campaign start few.csv --label y --recall 0.95"
     assert "give --recall" in cli("worth few.csv --label y --delta 0.1").err

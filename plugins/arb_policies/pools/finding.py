@@ -84,7 +84,8 @@ class _Texts:
         self.kept = self._of(task.features, words)
 
     def stand_ins(self, negatives: int) -> int:
-        return 100  # they keep common words from counting as signs of a positive
+        # They keep common words from counting as signs of a positive, until real negatives do.
+        return max(100 - 4 * negatives, 20)
 
     def fit(self, rows: arb.Array, labels: arb.Array) -> arb.Array:
         from sklearn import config_context
