@@ -111,9 +111,9 @@ def _on_restarts(ledger: Ledger) -> list[str]:
         return []
     delta = _promise(ledger.start)[1]
     return [
-        f"new rows started the proof again {counted(given_up, 'time')}; this one, about all the "
-        f"rows, is wrong with a chance of at most {100 * delta:g}%, but for any of the "
-        f"{given_up + 1} to be wrong that is {100 * min(1, delta * (given_up + 1)):g}%"
+        f"after new rows, this is proof number {given_up + 1}; it covers all the rows, and is "
+        f"wrong with a chance of at most {100 * delta:g}%; the chance that it or an earlier one "
+        f"is wrong is at most {100 * min(1, delta * (given_up + 1)):g}%"
     ]
 
 

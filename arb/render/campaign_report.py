@@ -26,13 +26,9 @@ def as_html(ledger: Ledger, progress: Progress, drivers: Drivers) -> str:
     start, (status, history) = ledger.start, progress
     source = PureWindowsPath(start.source).name  # which takes either slash
     # These columns are for those who run the campaign, and would not fit a phone.
-    stages, team = (
-        cells.drop(columns=["reserved", "positive", "pending"], errors="ignore")
-        for cells in (
-            campaign_status.history_cells(history),
-            campaign_status.labeller_cells(status),
-        )
-    )
+    stages, team = campaign_status.history_cells(history), campaign_status.labeller_cells(status)
+    stages = stages.drop(columns=["reserved", "positive"], errors="ignore")
+    team = team.drop(columns=["found", "pending"], errors="ignore")
     return page(
         "campaign.html",
         title=f"{start.label} in {source}" if source else start.label,

@@ -1,6 +1,7 @@
 """A campaign that stops on the bound. The bound itself is tested with maths/recall.py."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -58,9 +59,7 @@ def test_it_stops_early_with_its_recall_and_says_so(start, rows, plain, cli):
     assert after["recall_low"] == campaign.status()["recall_low"] < 0.5
     status = screen(campaign, np.append(plain, np.ones(100, int)))
     assert status["found"] >= 0.8 * (plain.sum() + 100)
-    assert status["warnings"][0].endswith(
-        "at most 5%, but for any of the 2 to be wrong that is 10%"
-    )
+    assert re.search("proof number 2;.* at most 5%;.* at most 10%", status["warnings"][0])
 
 
 def test_a_second_opinion_that_is_out_is_told_even_at_the_stop(start, plain):
