@@ -12,6 +12,8 @@ class Cells(NamedTuple):
     """Cells by falling score along the last axis. `means` and `costs` have a row for each knot."""
 
     order: Array
+    scores: Array  # for ranges of scores, their tops
+    lows: Array | None  # and their bottoms
     blocks: Array  # where each run of tied scores starts
     masses: Array
     oscillations: Array
@@ -30,8 +32,13 @@ def checked(*arguments: Any) -> Cells:
         raise InputError("a certificate's arguments must be numbers, or arrays of them") from None
     if not all(np.isfinite(array).all() for array in arrays) or allowance.ndim:
         raise InputError("a certificate's arguments must be finite, and the allowance one number")
+    lows = None
+    if scores.shape[1:] == (2,):
+        lows, scores = scores.T
+        if (lows > scores).any():
+            raise InputError("each range of scores must give its lower end first")
     if scores.ndim != 1 or means.ndim != 2 or len(means) != len(scores) or not means.size:
-        raise InputError("a certificate needs a score and a row of means for each cell")
+        raise InputError("each cell needs a score or a range of scores, and a row of means")
     try:
         masses, oscillations = (np.broadcast_to(x, scores.shape) for x in (masses, oscillations))
         costs = np.broadcast_to(costs, means.shape)
@@ -54,6 +61,8 @@ def checked(*arguments: Any) -> Cells:
     scores = scores[order]
     return Cells(
         order=order,
+        scores=scores,
+        lows=None if lows is None else lows[order],
         blocks=np.flatnonzero(np.append(True, scores[1:] != scores[:-1])),
         masses=masses[order] / masses.sum(),
         oscillations=oscillations[order].clip(max=1),  # eta itself spans no more

@@ -1,6 +1,6 @@
 """An upper bound on the regret of any ranking of cells.
 
-docs/certified-rank.md has the proof, whose steps and letters are used here. Every threshold t and
+docs/certificate.md has the proof, whose steps and letters are used here. Every threshold t and
 every Lagrange multiplier gives a true bound on the ROC gap along a piece of the curve. This module
 searches for good ones, so its constants decide how tight the bound is, and never whether it holds.
 """
@@ -16,12 +16,12 @@ from numpy.typing import ArrayLike
 from arb.errors import InputError
 from arb.maths.arrays import Array
 from arb.maths.cells import Cells, checked
+from arb.maths.cuts import Ranges, Terms, Ties
 
 _THRESHOLDS = 16  # added in each round of the search
 _MAX_ROUNDS = 12
 _LEAST_PROGRESS = 0.97  # the search ends when a round leaves more than this share of the bound
 _FOCUS = 6  # a piece draws new thresholds as this power of its bound, so the worst get most
-_PIECES_PER_MASS, _MAX_PIECES = 32, 8  # a heavy block of tied cells needs several thresholds
 _LOG2_MULTIPLIER = -20.0  # where its bisection starts
 _LOG2_STEPS = 10 / 2 ** np.arange(8)  # they cover 2^-40 to 1, to within 6%
 _AT_ONCE = 2**16  # entries of the arrays for one group of thresholds, which then stay in cache
@@ -52,6 +52,9 @@ def certificate(
     in all. The cells cover the space, and `masses` are relative. A cube of side h has the
     oscillation C h^beta, and an interval C (h / 2)^beta. The bound holds for any `target`, and is
     tightest when that is near it.
+
+    `scores` may instead have a row for each cell, with the two ends of a range. The bound then
+    holds for all rankings at once whose scores stay within the ranges, however they vary there.
     """
     cells = checked(scores, masses, oscillations, means, costs, allowance)
     if not (isinstance(target, Real) and 0 <= target <= 1):
@@ -60,27 +63,23 @@ def certificate(
     if p_range[0] <= 0:
         return Certificate(1.0, np.full(len(cells.masses), 1 / len(cells.masses)))
 
-    # Each block of tied cells is cut into pieces, and each piece suggests a threshold.
-    masses = np.add.reduceat(cells.masses, cells.blocks)
-    shares = np.linspace(0, 1, min(math.ceil(_PIECES_PER_MASS * masses.max()), _MAX_PIECES) + 1)
-    taken = masses.cumsum() - np.outer(1 - (shares[:-1] + shares[1:]) / 2, masses)
-    suggested = _level_below(taken.ravel(), cells)
-    piece_masses = np.broadcast_to(masses, taken.shape).ravel()
+    cuts = Ties(cells) if cells.lows is None else Ranges(cells, cells.lows)
+    suggested = _level_below(cuts.taken, cells)  # each piece of the curve suggests a threshold
 
     # For each piece: its lowest bound so far, and which of the thresholds tried gave it.
     best, chosen = np.ones(len(suggested)), np.zeros(len(suggested), int)
     slacks: list[Array] = []  # by threshold tried and cell
-    thresholds = np.append(_even_thresholds(cells), _quantiles(suggested, piece_masses))
+    thresholds = np.append(_even_thresholds(cells), _quantiles(suggested, cuts.masses))
     for _ in range(_MAX_ROUNDS):
         before = best.max() if slacks else np.inf
-        for gaps, slack in _gaps(cells, thresholds, target, shares, p_range):
+        for gaps, slack in _gaps(cells, cuts, thresholds, target, p_range):
             chosen[gaps < best - _ROUNDING] = len(slacks)
             best = np.minimum(best, gaps).clip(1e-30)
             slacks.append(slack)
         piece_weights = (best / best.max()) ** _FOCUS
         if best.max() > _LEAST_PROGRESS * before:
             break
-        thresholds = _quantiles(suggested, piece_weights * piece_masses)
+        thresholds = _quantiles(suggested, piece_weights * cuts.masses)
 
     # A cell is blamed for its slack at the thresholds that serve the worst pieces.
     threshold_weights = np.zeros(len(slacks))
@@ -90,48 +89,37 @@ def certificate(
 
 
 def _gaps(
-    cells: Cells, thresholds: Array, target: float, shares: Array, p_range: tuple[float, float]
+    cells: Cells,
+    cuts: Ties | Ranges,
+    thresholds: Array,
+    target: float,
+    p_range: tuple[float, float],
 ) -> Iterator[tuple[Array, Array]]:
     """For each threshold: its bound on every piece of the curve, and every cell's slack."""
     thresholds = np.unique(thresholds.clip(0, 1 - 1e-9))
     groups = min(math.ceil(len(thresholds) * cells.means.size / _AT_ONCE), len(thresholds))
     for t in np.array_split(thresholds[:, None, None], groups):
-        excess, slack = _excess(cells, t, target, shares)
-        excess = _worst_end(excess).reshape(len(t), -1)
+        excess, slack = _excess(cells, cuts, t, target)
         gaps = target + excess / ((1 - t[:, 0]) * np.where(excess > 0, *p_range))
         yield from zip(gaps, slack / (1 - t[:, 0]), strict=True)
 
 
-def _excess(cells: Cells, t: Array, target: float, shares: Array) -> tuple[Array, Array]:
-    """E of step 5: the most that F - target (1 - t) p can be, by threshold, share and block cut.
+def _excess(cells: Cells, cuts: Ties | Ranges, t: Array, target: float) -> tuple[Array, Array]:
+    """E of step 5: the most that F - target (1 - t) p can be, by threshold and piece.
 
     It also returns each cell's slack: what it adds to E because its mean is not known exactly.
     """
     above = cells.masses * (cells.means - t)
-    # Each cell's term at each of its knots, if the ranking leaves the cell below its cut.
-    left_out = _hinge(above, cells.masses * cells.oscillations)
-    left_out -= target * (1 - t) * (cells.masses * cells.means)
+    hinge = _hinge(above, cells.masses * cells.oscillations)
+    terms = Terms(hinge - target * (1 - t) * (cells.masses * cells.means), above, hinge)
     # Any multiplier keeps the bound true. This one suits the cut at which the means cross t.
-    is_taken = _likeliest(cells.means, cells) >= t[:, 0] - _ROUNDING
-    at_crossing = left_out - above * is_taken[:, None]
-    multiplier = _multiplier(at_crossing, cells)[:, None, None]
-    penalty = multiplier * cells.costs
-    left_out -= penalty
+    at_crossing = cuts.at_crossing(terms, _likeliest(cells.means, cells) >= t[:, 0] - _ROUNDING)
+    multiplier = _multiplier(at_crossing, cells)[:, None]
+    penalty = multiplier[:, None] * cells.costs
     at_crossing -= penalty
-
-    # Since g(-z) = g(z) - z, taking a share of a cell is a linear change.
-    own = np.stack([(left_out - share * above).max(axis=1) for share in shares], axis=1)
-    own = np.add.reduceat(own, cells.blocks, axis=2)
-    # Blocks before the one that is cut are taken whole, and those after it are left out.
-    outside, inside = own[:, :1], own[:, -1:]
-    others = (inside.cumsum(axis=2) - inside) + (outside.sum(axis=2)[..., None] - outside.cumsum(2))
     slack = (at_crossing.max(axis=1) - _likeliest(at_crossing, cells)).clip(0)
-    return multiplier * cells.allowance + others + own, slack
-
-
-def _worst_end(excess: Array) -> Array:
-    """The excess is convex in the share taken, so on each piece it is largest at an end."""
-    return np.asarray(np.maximum(excess[:, :-1], excess[:, 1:]))
+    worst = cuts.worst(terms._replace(left_out=terms.left_out - penalty))
+    return multiplier * cells.allowance + worst, slack
 
 
 def _hinge(z: Array, s: Array) -> Array:
