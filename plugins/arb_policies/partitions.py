@@ -89,6 +89,12 @@ class DyadicTree:
             rows, within = rows[inner], (2 * within - upper).compress(inner, axis=0)
         return nodes
 
+    def places(self, points: arb.Array) -> arb.Array:
+        """Each point's place among the active boxes, which must cover the cube."""
+        places = np.zeros(len(self.first_child), int)
+        places[self.active] = np.arange(len(self.active))
+        return np.asarray(places[self.locate(points)])
+
     def _boxes_on_a_grid(self, most_cells: int) -> arb.Array:
         """For each cell of the finest dyadic grid allowed, the smallest box that holds it."""
         dim, table = self.halves.dim, np.zeros((1,) * self.halves.dim, int)

@@ -1,10 +1,15 @@
+import itertools
+
 import numpy as np
 import pytest
 from scipy import stats
 
 import arb
 from arb_policies.certified.bets import bets_for, costs_of_means, log_wealth
+from arb_policies.certified.smoother import Smoother
+from arb_policies.partitions import DyadicTree
 
+POINTS = (np.arange(2048)[:, None] + 0.5) / 2048
 CONFIDENCE = {"regime": "confidence", "budget": 10**9}
 
 
@@ -48,6 +53,80 @@ def test_the_bound_is_true_at_every_checkpoint(bench, problem):
     assert curves.query("budget == 10**9")["diag.regret_bound"].between(0.05, 0.1).sum() == 5
 
 
+def ramp(points):
+    return 0.2 + 0.6 * points[:, 0]
+
+
+def played(limit, seed=0, epsilon=0.1):
+    """The policy on a ramp, after each batch. A box's mean eta is that at its centre."""
+    task = arb.Task(dim=1, holder_constant=0.6, epsilon=epsilon)
+    policy, rng = arb.policy("certified-rank", task, seed=seed), np.random.default_rng(seed)
+    while (query := policy.ask(limit)) is not None:
+        policy.tell(query, arb.Labels(rng.binomial(query.counts, ramp(query.points))))
+        yield policy
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_bound_holds_between_checks_whatever_the_smoother_does(monkeypatch, seed):
+    monkeypatch.setattr(Smoother, "score", lambda self, points: 1.3 - 2 * ramp(points))
+    regrets, bounds = np.transpose(
+        [
+            (arb.regret(ramp(POINTS), policy.score(POINTS)), policy.regret_bound())
+            for policy in played(limit=400, seed=seed, epsilon=0.05)
+        ]
+    )
+    assert (regrets <= bounds).all() and (np.diff(bounds) <= 0).all()
+    # Left to itself this smoother has a regret of 0.6, which these bounds would not cover.
+    assert ((bounds > 0.05) & (bounds < 0.5)).sum() >= 5
+
+
+def test_scores_change_between_checks_and_asking_for_them_changes_nothing():
+    watched = [(p.spent, p.regret_bound(), p.score(POINTS)) for p in played(limit=150)]
+    quiet = [(p.spent, p.regret_bound(), p) for p in played(limit=150)]
+    assert [row[:2] for row in watched] == [row[:2] for row in quiet]
+    assert np.array_equal(watched[-1][2], quiet[-1][2].score(POINTS))
+    same_bound = [(a[2], b[2]) for a, b in itertools.pairwise(watched) if a[1] == b[1] < 1]
+    assert len(same_bound) > 5 and not any(np.array_equal(*pair) for pair in same_bound)
+
+
+@pytest.mark.parametrize("dim", [1, 2, 6])
+def test_labels_fall_uniformly_and_independently_within_their_cells(dim):
+    tree, rng, smoother = DyadicTree(dim), np.random.default_rng(dim), Smoother(dim)
+    while tree.side > smoother.bins.side / 4:  # cells from far above a bin's size to below it
+        tree.split(np.arange(len(tree.active)) == len(tree.active) - 1)
+    counts, draws = np.resize([16, 0, 16], len(tree.active)), []
+    for _ in range(150):
+        query, cells = smoother.scatter(tree, counts, rng)
+        assert np.array_equal(np.bincount(cells, query.counts, len(counts)), counts)
+        assert np.array_equal(tree.places(query.points), cells)
+        points, widths, cells = (
+            x.repeat(query.counts, axis=0) for x in (query.points, query.widths, cells)
+        )
+        points = points + widths * rng.uniform(-0.5, 0.5, points.shape)
+        within = (points - tree.centres[cells]) / tree.sides[cells, None] + 0.5
+        draws.append(within[np.argsort(cells)].reshape(-1, 16, dim))
+    assert stats.kstest(np.ravel(draws), "uniform").pvalue > 0.001
+    # Equal shares for the bins would be uniform too, but would vary less than the bets assume.
+    assert (np.concatenate(draws) < 0.5).sum(axis=1).var() == pytest.approx(16 / 4, rel=0.1)
+
+
+def test_it_ranks_about_as_well_as_passive_kernel_at_a_budget(bench):
+    problems = ["sine:level=0.4,height=0.2,periods=1.7", "random-walk:stay=0.5,knots=60"]
+    curves = bench(["certified-rank", "passive-kernel"], problems, runs=4, budget=16_000).curves
+    late = curves.query("budget >= 1000")
+    scores = np.exp(np.log(late["regret"]).groupby(late["policy"]).mean())
+    assert scores["certified-rank"] < 1.4 * scores["passive-kernel"]
+
+
+def test_it_ranks_in_eight_dimensions():
+    task, rng = arb.Task(dim=8, holder_constant=0.6), np.random.default_rng(0)
+    policy, points = arb.policy("certified-rank", task), rng.random((2000, 8))
+    while policy.spent < 5000:
+        query = policy.ask(5000 - policy.spent)
+        policy.tell(query, arb.Labels(rng.binomial(query.counts, ramp(query.points))))
+    assert arb.regret(ramp(points), policy.score(points)) < 0.1
+
+
 def test_too_small_a_constant_hides_the_bumps(bench):
     policy, problem = "certified-rank:holder_constant=0.05", "sine:periods=8,height=0.09"
     row = bench(policy, problem, runs=5, **CONFIDENCE).leaderboard().iloc[0]
@@ -77,7 +156,7 @@ def test_it_gives_up_on_constant_labels(label):
     policy = arb.policy("certified-rank:max_cells=64", arb.Task(dim=1))
     while (query := policy.ask(10**15)) is not None:
         policy.tell(query, arb.Labels(label * query.counts))
-    assert not policy.certified
+    assert not policy.certified and np.isfinite(policy.score(POINTS)).all()
 
 
 def test_the_stages_share_delta():
@@ -85,7 +164,7 @@ def test_the_stages_share_delta():
     rng, stages = np.random.default_rng(0), set()
     while (query := policy.ask(10**15)) is not None:
         stages.add(policy.stage)
-        policy.tell(query, arb.Labels(rng.binomial(query.counts, 0.2 + 0.6 * query.points[:, 0])))
+        policy.tell(query, arb.Labels(rng.binomial(query.counts, ramp(query.points))))
     assert len(stages) > 3 and 0.16 < sum(np.exp(-stage.allowance) for stage in stages) <= 0.2
 
 

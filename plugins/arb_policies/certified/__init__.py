@@ -1,1 +1,1 @@
-"""certified-rank: the policy, its stages and its bets."""
+"""certified-rank: the policy, its stages, its bets and its smoother."""

@@ -3,7 +3,7 @@
 A gambler bets that the cell's mean is higher, or lower, than some value. If the value is true the
 game is fair, so by Ville's inequality the wealth is unlikely ever to be large. The log of the
 wealth is therefore a cost for believing in that value. Steps 3 and 4 of the proof in
-docs/certified-rank.md give the details.
+docs/certificate.md give the details.
 """
 
 from typing import NamedTuple
@@ -16,7 +16,7 @@ import arb
 _STAKES = np.array([0.7, 2.0, -0.7, -2.0])  # the errors bet on, in planned standard errors
 _MAX_TILT = 4  # in log odds; an estimate near 0 or 1 would otherwise stake all on one label
 _MAX_STAKED = 0.4  # of a cell's wealth
-_TANGENTS = np.array([0.8, 1.6, 2.4, 3.3, 4.6])  # where they touch, in present standard errors
+_TANGENTS = np.array([0.5, 1, 1.5, 2, 2.6, 3.4, 4.6])  # where they touch, in standard errors
 
 
 class Bets(NamedTuple):

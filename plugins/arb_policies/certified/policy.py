@@ -1,4 +1,4 @@
-"""certified-rank. docs/certified-rank.md has the algorithm and its proof."""
+"""certified-rank. docs/certified-rank.md has the algorithm, and docs/certificate.md its proof."""
 
 from typing import Annotated
 
@@ -6,11 +6,11 @@ import numpy as np
 from annotated_types import Interval
 
 import arb
-from arb_policies.batches import within
+from arb_policies.batches import refit_is_due, within
+from arb_policies.certified.smoother import BINS_PER_AXIS, Smoother
 from arb_policies.certified.stages import FEWEST_LABELS, LOOSEST_GOAL, Holder, Plan, Stage
 from arb_policies.parameters import Beta, Constant
 
-_MAX_DIM = 8
 _MOST_LABELS = 10**15  # past this it gives up, while counts are still exact as floats
 
 # These were tuned for an early stop. None of them decides whether the bound is true.
@@ -26,13 +26,19 @@ _FOCUS = 1.3  # a top-up follows this power of what a label should take off the 
 _TOP_UP_RATE = 0.4  # its size, as a share of the stage's labels, for a bound of twice epsilon
 _TOP_UP_RANGE = 0.04, 0.3  # smaller ones take too many checks, and larger ones overshoot
 
+# These trade the smoother's freedom and the time taken against the tightness of its bound.
+_MARGIN = 0.7  # on each side of a range of scores, in standard errors of the cell's mean
+_RANGES_GROWTH = 1.5  # of the labels, before the smoother's ranges are worth certifying again
+_RANGES_COST = 1.5  # their bound is about this many times that of the cells' own ranking
+
 
 class CertifiedRank(arb.Policy):
     """Stops as soon as a certificate shows that its regret is within epsilon.
 
     It has smooth-rank's guarantee, from far fewer labels. Pilot stages learn how fine the cells
-    must be; then an attempt on epsilon labels the cells that hold the bound up. With probability
-    1 - delta, regret_bound() is true at all times. Up to 8 dimensions.
+    must be; then an attempt on epsilon labels the cells that hold the bound up. Until it stops, it
+    ranks by kernel regression on all its labels. With probability 1 - delta, regret_bound() is
+    true at all times. Up to 8 dimensions.
 
     max_cells: if this many cannot certify epsilon, it gives up.
     smoothness, holder_constant: used in place of the task's beta and C.
@@ -42,7 +48,7 @@ class CertifiedRank(arb.Policy):
 
     @classmethod
     def supports(cls, task: arb.Task) -> bool:
-        return task.dim <= _MAX_DIM
+        return task.dim in BINS_PER_AXIS
 
     def __init__(
         self,
@@ -59,25 +65,50 @@ class CertifiedRank(arb.Policy):
         self.spent = self.stages = self.attempts = 0
         self.goal, self.too_coarse = _FIRST_GOAL, False
         self.wanted: arb.Array = self.stage.counts  # by cell, before the next check
-        self._publish(bound=1.0)
+        self.asked_cells: arb.Array = np.zeros(0, int)  # by row of the last query
+        self.smoother = Smoother(task.dim)
+        self.fitted_on = self.ranged_on = 0  # the labels spent at the last fit, and the last ranges
+        self._publish(np.array([[-np.inf, np.inf]]), bound=1.0)
         self._begin_stage()
 
     def ask(self, limit: int) -> arb.Query | None:
         if self.bound <= self.task.epsilon or not self.certified:
             return None
         counts = within(limit, self.wanted - self.stage.counts, self.rng)
-        return arb.Query(self.stage.tree.centres, counts, self.stage.tree.sides[:, None])
+        query, self.asked_cells = self.smoother.scatter(self.stage.tree, counts, self.rng)
+        return query
 
     def tell(self, query: arb.Query, labels: arb.Labels) -> None:
         stage = self.stage
-        stage.counts += query.counts
-        stage.positives += np.asarray(labels.positives, int)
+        np.add.at(stage.counts, self.asked_cells, query.counts)
+        np.add.at(stage.positives, self.asked_cells, np.asarray(labels.positives, int))
+        self.smoother.add(query, labels)
         self.spent += int(query.counts.sum())
-        if (stage.counts < self.wanted).any():
-            return
-        found = stage.certificate(target=min(self.goal, LOOSEST_GOAL))
-        if found.bound <= self.bound:
-            self._publish(found.bound)
+        if (stage.counts >= self.wanted).all():
+            self._check()
+        elif refit_is_due(self.spent, self.fitted_on):
+            # Scores are asked for at such a pause. A fit here is in the run's recorded time.
+            self.fitted_on = self.spent
+            self.smoother.fit()
+
+    def score(self, points: arb.Array) -> arb.Array:
+        low, high = self.ranges[self.tree.places(points)].T
+        return self.smoother.score(points).clip(low, high)
+
+    def regret_bound(self) -> float:
+        return self.bound
+
+    def diagnostics(self) -> dict[str, float]:
+        return {"active_cells": len(self.stage.counts), "cell_side": self.stage.tree.side}
+
+    def _check(self) -> None:
+        """Publish what the stage's labels certify. Unless that is enough, want more of them."""
+        stage, estimates = self.stage, self.stage.estimates()
+        found = stage.certificate(estimates, target=min(self.goal, LOOSEST_GOAL))
+        if found.bound <= self.task.epsilon:
+            self._publish(np.column_stack([estimates, estimates]), found.bound)
+        elif self.spent >= _RANGES_GROWTH * self.ranged_on:
+            self._certify_smoother(expected=_RANGES_COST * found.bound)
         if self.bound <= self.task.epsilon:
             return
         if self.attempts and stage.counts.sum() < _LAST_CHECK * stage.planned.sum():
@@ -87,20 +118,19 @@ class CertifiedRank(arb.Policy):
         else:
             self._begin_stage()
 
-    def score(self, points: arb.Array) -> arb.Array:
-        return self.scores[self.tree.locate(points)]
+    def _publish(self, ranges: arb.Array, bound: float) -> None:
+        """Ranges of scores and their bound change together, and stand until a better pair comes."""
+        self.tree, self.ranges, self.bound = self.stage.tree, ranges, bound
 
-    def regret_bound(self) -> float:
-        return self.bound
-
-    def diagnostics(self) -> dict[str, float]:
-        return {"active_cells": len(self.stage.counts), "cell_side": self.stage.tree.side}
-
-    def _publish(self, bound: float) -> None:
-        """A ranking and its bound change together, and stand until a better pair comes."""
-        self.tree, self.bound = self.stage.tree, bound
-        self.scores = np.zeros(len(self.tree.first_child))
-        self.scores[self.tree.active] = self.stage.estimates()
+    def _certify_smoother(self, expected: float) -> None:
+        """Bound every ranking near the smoother's, so that later labels may still improve it."""
+        if expected >= self.bound:
+            return
+        self.ranged_on, margins = self.spent, _MARGIN * self.stage.errors()
+        ranges = self.smoother.spans(self.stage.tree) + np.outer(margins, [-1, 1])
+        bound = self.stage.certificate(ranges, target=expected).bound
+        if bound < self.bound:
+            self._publish(ranges, bound)
 
     def _top_up(self, found: arb.Certificate) -> None:
         """Want more labels, mostly where they lower the bound most. No cell more than doubles."""

@@ -66,12 +66,17 @@ class Stage:
         means = (self.positives + weight * self.prior_means) / (self.counts + weight)
         return np.asarray(means.clip(1e-9, 1 - 1e-9))
 
-    def certificate(self, target: float) -> arb.Certificate:
-        """The bound on the regret of ranking the cells by their estimates."""
+    def errors(self) -> arb.Array:
+        """The standard error of each cell's mean label."""
+        means = self.estimates(_PLANNING_SHRINKAGE)
+        return np.asarray(np.sqrt(means * (1 - means) / self.counts))
+
+    def certificate(self, scores: arb.Array, target: float) -> arb.Certificate:
+        """The bound on the regret of the cells' scores, or of any within their ranges."""
         means, costs = costs_of_means(self.positives, self.counts, self.bets, self.allowance)
         oscillations = self.holder.oscillation(self.tree.sides)
         return arb.certificate(
-            self.estimates(), self.masses, oscillations, means, costs, self.allowance, target=target
+            scores, self.masses, oscillations, means, costs, self.allowance, target=target
         )
 
     def plan(self, goal: float, max_cells: int) -> Plan:

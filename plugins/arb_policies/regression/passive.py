@@ -19,7 +19,41 @@ _CHEAP_CELLS = 4096  # a grid of this size is quick to fit, however few labels i
 Scorer = Callable[[arb.Array], arb.Array]
 
 
-class Passive(arb.Policy):
+class Binned:
+    """Labels as counts on a grid. A box's labels go to the bin of its centre."""
+
+    def __init__(self, bins: Grid) -> None:
+        self.bins = bins
+        self.positives, self.counts = np.zeros(bins.shape), np.zeros(bins.shape)
+
+    def add(self, query: arb.Query, labels: arb.Labels) -> None:
+        bins = self.bins.locate(query.points)
+        np.add.at(self.positives.reshape(-1), bins, np.asarray(labels.positives, float))
+        np.add.at(self.counts.reshape(-1), bins, query.counts.astype(float))
+
+    def useful_resolution(self) -> int:
+        """The cells along an axis of the finest grid that the labels so far can fill."""
+        cheap_cells = min(4 ** (self.bins.dim + 3), _CHEAP_CELLS)  # 256 on a line, 32^2 on a plane
+        most_cells = max(self.counts.sum() / _LABELS_PER_CELL, cheap_cells)
+        per_axis = self.bins.per_axis
+        while per_axis**self.bins.dim > most_cells:
+            per_axis //= 2
+        return per_axis
+
+    def pooled(self, per_axis: int) -> tuple[arb.Array, arb.Array]:
+        """Positives and counts on a coarser grid, whose cells are as equal as the bins allow."""
+        starts = self.bin_starts(per_axis)
+        positives, counts = self.positives, self.counts
+        for axis in range(self.bins.dim):
+            positives = np.add.reduceat(positives, starts, axis)
+            counts = np.add.reduceat(counts, starts, axis)
+        return positives, counts
+
+    def bin_starts(self, per_axis: int) -> arb.Array:
+        return np.arange(per_axis) * self.bins.per_axis // per_axis
+
+
+class Passive(Binned, arb.Policy):
     """The sampling half of a passive baseline. A subclass adds `fit`."""
 
     bins_per_axis: ClassVar[dict[int, int]] = _BINS_PER_AXIS
@@ -29,10 +63,8 @@ class Passive(arb.Policy):
         return task.dim in _BINS_PER_AXIS
 
     def __init__(self, task: arb.Task, rng: np.random.Generator) -> None:
+        super().__init__(Grid(task.dim, self.bins_per_axis[task.dim]))
         self.task, self.rng = task, rng
-        self.bins = Grid(task.dim, self.bins_per_axis[task.dim])
-        self.positives = np.zeros(self.bins.shape)
-        self.counts = np.zeros(self.bins.shape)
         self.fitted: Scorer | None = None
         self.fitted_on = 0.0
 
@@ -44,9 +76,7 @@ class Passive(arb.Policy):
         return self.scatter(limit)
 
     def tell(self, query: arb.Query, labels: arb.Labels) -> None:
-        bins = self.bins.locate(query.points)
-        np.add.at(self.positives.reshape(-1), bins, np.asarray(labels.positives, float))
-        np.add.at(self.counts.reshape(-1), bins, query.counts.astype(float))
+        self.add(query, labels)
         # Fitting here puts the cost in the run's recorded time. After a few labels it can wait.
         self.fitted = None
         if refit_is_due(self.counts.sum(), self.fitted_on):
@@ -75,27 +105,6 @@ class Passive(arb.Policy):
             corners = np.indices(density.shape).reshape(density.ndim, -1).T
             points = (corners.repeat(counts, axis=0) + points) / len(density)
         return arb.Query(points)
-
-    def useful_resolution(self) -> int:
-        """The cells along an axis of the finest grid that the labels so far can fill."""
-        cheap_cells = min(4 ** (self.task.dim + 3), _CHEAP_CELLS)  # 256 on a line, 32^2 on a plane
-        most_cells = max(self.counts.sum() / _LABELS_PER_CELL, cheap_cells)
-        per_axis = self.bins.per_axis
-        while per_axis**self.task.dim > most_cells:
-            per_axis //= 2
-        return per_axis
-
-    def pooled(self, per_axis: int) -> tuple[arb.Array, arb.Array]:
-        """Positives and counts on a coarser grid, whose cells are as equal as the bins allow."""
-        starts = self.bin_starts(per_axis)
-        positives, counts = self.positives, self.counts
-        for axis in range(self.task.dim):
-            positives = np.add.reduceat(positives, starts, axis)
-            counts = np.add.reduceat(counts, starts, axis)
-        return positives, counts
-
-    def bin_starts(self, per_axis: int) -> arb.Array:
-        return np.arange(per_axis) * self.bins.per_axis // per_axis
 
 
 def interpolated(values: arb.Array) -> Scorer:
