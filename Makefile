@@ -4,7 +4,7 @@ ASV := $(BIN)/asv
 RELEASES := cca611f 4bb4df9
 COMMITS ?= HEAD $(RELEASES) --no-walk
 BASE ?= HEAD~1
-BENCH ?= Kernels|FullStore|PoolRank|\.SmoothRank\.(time|peakmem|track_regret)
+BENCH ?= Kernels|FullStore|PoolRank|\.SmoothRank\.(time|peakmem|track_regret)|CertifiedRank\.track.*sine
 ASV_FLAGS ?=
 SUITES ?=
 

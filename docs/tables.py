@@ -113,6 +113,27 @@ def text_by_set() -> str:
     return pools_by_table("text")
 
 
+def over_passive_kernel(policy: str) -> pd.DataFrame:
+    """The ratio of mean regrets on `standard`, by problem and scored checkpoint."""
+    curves = archived("standard").curves.query("budget >= 1000")
+    means = curves.groupby(["policy", "problem", "budget"])["regret"].mean().clip(RESOLVED)
+    return (means[policy] / means["passive-kernel"]).unstack()
+
+
+def certified_at_a_budget() -> str:
+    ratios = over_passive_kernel("certified-rank")
+    curves = archived("standard").curves.query("policy == 'certified-rank'")
+    medians = curves.groupby(["budget", "problem"])[["regret", "diag.regret_bound"]].median()
+    columns = {
+        "Regret over passive-kernel's": geometric_mean(ratios.T),
+        "at the worst checkpoint": ratios.max(axis=1),
+        "Bound at 10^4": medians["diag.regret_bound"][10**4],
+        "Bound at 10^6": medians["diag.regret_bound"][10**6],
+        "Regret at 10^6": medians["regret"][10**6],
+    }
+    return markdown({name: with_mean(x.sort_index()).map(number) for name, x in columns.items()})
+
+
 def standard_savings() -> str:
     results = archived("standard")
     budgets = [n for n in results.curves["budget"].unique() if n >= 1000]
@@ -125,8 +146,7 @@ def standard_savings() -> str:
     def saving(policy: str, reference: str, at: list[int] = budgets) -> pd.Series:
         return geometric_mean(pd.DataFrame([savings(reference, n)[policy] for n in at]))
 
-    means = results.curves.groupby(["policy", "problem", "budget"])["regret"].mean().clip(RESOLVED)
-    ratios = (means["adaptive-rank"] / means["passive-kernel"]).unstack()[budgets]
+    ratios = over_passive_kernel("adaptive-rank")
     columns = {
         "adaptive-rank over passive-kernel": saving("adaptive-rank", "passive-kernel"),
         "at 10^6 alone": saving("adaptive-rank", "passive-kernel", budgets[-1:]),
