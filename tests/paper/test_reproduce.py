@@ -62,8 +62,10 @@ def test_figure_3_says_which_data_it_used(reproduce):
 def test_on_a_constant_eta_the_rate_is_cubic(reproduce, monkeypatch):
     cases = {
         policy: rates.Case("piecewise:means=0.5", [0.2, 0.05], policy)
-        for policy in ("smooth-rank", "continuous-smooth-rank", "certified-rank")
+        for policy in ("smooth-rank", "continuous-smooth-rank")
     }
+    # Its labels are so few at 0.2 that the slope from there is still well under 3.
+    cases["certified-rank"] = rates.Case("piecewise:means=0.5", [0.1, 0.025], "certified-rank")
     monkeypatch.setattr(rates, "_CASES", cases)
     verdict, numbers = reproduce("rates")
     assert (
