@@ -62,6 +62,8 @@ class Further:
             raise InputError("it has no rows")
         self.notes = [*left_out(self.cells), *self.cells.notes]
         self.values = {name: self._values(name) for name in start.features}
+        if empty := [x for x in names if self.values[x].isna().all() and self.learnt[x].count()]:
+            self.notes.append(f"every row is empty in {quoted(empty)}, which the ranking goes by")
 
     def has(self, name: str) -> bool:
         return holds(self.cells.header, [name])

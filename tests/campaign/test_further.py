@@ -198,3 +198,8 @@ def test_a_campaign_of_format_1_is_upgraded_only_by_a_write_that_succeeds():
     assert header_of(campaign.path).user_version == 2
     assert campaign.export().equals(labels) and campaign.history().equals(history)
     assert len(campaign.next(100, labeller="ann")) == 28 + 9
+
+
+def test_a_column_that_came_empty_is_told(start, rows):
+    with pytest.warns(UserWarning, match="every row is empty in 'b', 'town'"):
+        start().rank(source=rows[:9].assign(b=None, town=""))
