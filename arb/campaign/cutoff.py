@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from arb.campaign.assessment import REFERENCE_ROWS, cross_fitted
+from arb.campaign.assessment import FOLDS, REFERENCE_ROWS, cross_fitted
 from arb.campaign.ledger import Ledger
 from arb.campaign.policy import CampaignPolicy
 from arb.campaign.screening import certain
@@ -46,15 +46,38 @@ def cutoff_for(recall: float, ledger: Ledger, policy: CampaignPolicy, scores: Ar
             f"and the campaign has {is_positive.sum():,}; label more, or ask for less"
         )
     reference = rng.permutation(ledger.start.size)[:REFERENCE_ROWS]
-    ranks = cross_fitted(rows, reference, ledger, policy, apart=True)[0]
+    if ledger.start.recall:
+        places = _rescaled(rows, reference, ledger, policy, scores)
+    else:
+        ranks = cross_fitted(rows, reference, ledger, policy, apart=True)[0]
+        places = np.quantile(scores[reference], ranks, method="lower")
 
-    falling = np.flatnonzero(is_positive)[np.argsort(-ranks[is_positive])]
+    falling = np.flatnonzero(is_positive)[np.argsort(-places[is_positive])]
     masses = weights[arrivals[falling]]
     recalls = masses.cumsum() / (masses.sum() + masses @ masses / masses.sum())
-    cut = ranks[falling[min(recalls.searchsorted(recall - _ROUNDING), len(falling) - 1)]]
+    cut = places[falling[min(recalls.searchsorted(recall - _ROUNDING), len(falling) - 1)]]
     counts = np.zeros((len(weights), 2, 2))
-    np.add.at(counts, (arrivals, (ranks >= cut).astype(int), is_positive.astype(int)), 1)
-    return Cutoff(float(np.quantile(scores[reference], cut, method="lower")), counts, weights, seen)
+    np.add.at(counts, (arrivals, (places >= cut).astype(int), is_positive.astype(int)), 1)
+    return Cutoff(float(cut), counts, weights, seen)
+
+
+def _rescaled(
+    sample: Array, reference: Array, ledger: Ledger, policy: CampaignPolicy, final: Array
+) -> Array:
+    """Each row's score by a fit that lacks it, moved to the final fit's mean and spread.
+
+    Ranks would not do. In screening all the rows near the cut-off have labels, and a fit that has
+    learnt them leaves a gap between the classes just there.
+    """
+    labelled, places = np.flatnonzero(ledger.is_labelled), np.empty(len(sample))
+    for fold in range(FOLDS):
+        rows = sample[fold::FOLDS]
+        others = np.setdiff1d(reference, rows)
+        scores = policy.score(np.append(rows, others), np.setdiff1d(labelled, rows), ledger.labels)
+        own, usual = np.split(scores, [len(rows)])
+        scale = final[others].std() / (usual.std() or 1)
+        places[fold::FOLDS] = final[others].mean() + (own - usual.mean()) * scale
+    return places
 
 
 def _sample(ledger: Ledger, rng: np.random.Generator) -> tuple[Array, Array, float]:
