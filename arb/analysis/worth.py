@@ -20,13 +20,13 @@ _SIGNAL_IN_ERRORS = 3  # how many standard errors above 1/2 an AUC must be to co
 
 
 def findings(analysis: Analysis, all_labels: list[Record], price: float | None) -> dict[str, Any]:
-    """`analysis` is of the policies "chosen" and "random" on one pool."""
-    (facts,), (chosen, control) = analysis.facts.values(), analysis.manifest.policies
+    """`analysis` is of the policies "chosen", "forest" and "random" on one pool."""
+    (facts,), (chosen, forest, control) = analysis.facts.values(), analysis.manifest.policies
     best = float(np.mean([fit.metrics["auc"] for fit in all_labels]))
     negatives, positives = facts["distinct"]  # a copy of a row is no further evidence
     signal = has_signal(best, positives, negatives)
-    row = analysis.efficiency(control.name, None, None).iloc[0]
-    saving, low, high = (float(row[name]) for name in ("saving", "low", "high"))
+    choice = _saving(analysis, chosen.name, control.name)
+    saving, low, high = (choice[name] for name in ("saving", "low", "high"))
     spent = int(analysis.runs["labels"].min())
     aucs = {way: curves for (_, way), curves in by_series(analysis.curves, "auc").items()}
     warnings = facts["notes"] + cautions(signal, positives, negatives, facts["rows"])
@@ -36,10 +36,10 @@ def findings(analysis: Analysis, all_labels: list[Record], price: float | None) 
         )
     return {
         "verdict": verdict(low, high, signal, min(positives, negatives)),
-        "saving": saving,
-        "bound": row["bound"],
-        "low": low,
-        "high": high,
+        **choice,
+        "against_forest": {
+            way.name: _saving(analysis, way.name, forest.name) for way in (control, chosen)
+        },
         "signal": signal,
         "auc": expected_aucs(aucs, spent),
         "all_labels": {"labels": all_labels[-1].labels, "auc": best},
@@ -50,6 +50,12 @@ def findings(analysis: Analysis, all_labels: list[Record], price: float | None) 
         "runs": analysis.manifest.settings.runs,
         "warnings": warnings,
     }
+
+
+def _saving(analysis: Analysis, policy: str, reference: str) -> dict[str, Any]:
+    savings = analysis.efficiency(reference, None, None)
+    row = savings[savings["policy"] == policy].iloc[0]
+    return {name: float(row[name]) for name in ("saving", "low", "high")} | {"bound": row["bound"]}
 
 
 def has_signal(auc: float, positives: int, negatives: int) -> bool:

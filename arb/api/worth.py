@@ -29,6 +29,7 @@ from arb.render.terminal import progress_bar
 from arb.render.worth import start_command
 
 _PRICE = Parameter("cost", Annotated[float, Interval(gt=0, le=1e12)])
+_USUAL_MODEL = "sklearn.ensemble.RandomForestClassifier"  # what a user would fit without arb
 _SCREENING_RUNS = 10  # each may read the whole table, and they differ little
 
 
@@ -91,7 +92,11 @@ def assess(
     known = catalogue(plugins).reserving(reserved)
     chooser = resolve_one("policy", policy or DEFAULT_POOL_POLICY, known)
     POOL.check(chooser.traits, chooser.name)
-    ways = {"chosen": policy or DEFAULT_POOL_POLICY, "random": control_of(chooser, known)}
+    ways = {
+        "chosen": policy or DEFAULT_POOL_POLICY,
+        "forest": spec(POOL.reference, learner=_USUAL_MODEL),
+        "random": control_of(chooser, known),
+    }
 
     policies = [spec(way, as_=name) for name, way in ways.items()]
     plan, how = prepare(policies, [table], {**settings, "metrics": []}, reserved=reserved)

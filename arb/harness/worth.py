@@ -53,7 +53,7 @@ def replayed(
 def replay_table(plan: Plan, how: Execution, listener: Listener) -> tuple[Benchmark, list[Record]]:
     """The plan's runs; and its last policy with all the labels, on the first of the same splits."""
     runs = plan.manifest.settings.runs
-    what = f"with chosen rows and {runs} with random ones"
+    what = "each with chosen rows, with random rows, and with a plain forest"
     with replayed(plan, how, listener, what) as (benchmark, workers):
         (facts,), (*_, control) = benchmark.facts.values(), plan.manifest.series[-1]
         fits = min(max(_ROWS_IN_ALL_FITS // facts["rows"], _FEWEST_FITS), runs)

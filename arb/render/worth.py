@@ -33,7 +33,9 @@ def for_terminal(found: dict[str, Any]) -> RenderableType:
     paragraphs.append(_aucs(found))
     if found["cost"] and found["cost"]["saved"] is not None:
         paragraphs.append(plain(_money(found["cost"])))
-    basis = _basis(found, "Both ways are judged on rows that are held out. The interval is")
+    if found["signal"]:
+        paragraphs.append(plain(_against_forest(found["against_forest"])))
+    basis = _basis(found, "All are judged on rows that are held out. The interval is")
     return _screen([*paragraphs, plain(basis, "dim")], found["warnings"], _advice(found))
 
 
@@ -91,21 +93,44 @@ def start_command(
 def _saving(found: dict[str, Any]) -> str:
     if found["saving"] is None:
         return "The saving cannot be measured: both ways rank as well from their first labels."
-    high = math.inf if found["high"] is None else found["high"]
-    spread = interval(found["low"], high, digits=2)
     return (
-        f"Random rows need {_BOUNDS[found['bound']]}{number(found['saving'], 2)} times as many "
-        f"labels as chosen rows, on average, for the same AUC "
-        f"(95% interval: {spread or 'unbounded'})."
+        f"Random rows need {_factor(found)} times as many labels as chosen rows, on average, "
+        f"for the same AUC with the same model (95% interval: {_spread(found)})."
     )
 
 
+def _against_forest(savings: dict[str, dict[str, Any]]) -> str:
+    opening = "Without arb, you might fit scikit-learn's random forest to random rows."
+    model, both = savings["random"], savings["chosen"]
+    if model["saving"] is None or both["saving"] is None:
+        return f"{opening} Here that ranks as well from its first labels."
+    return (
+        f"{opening} That needs {_factor(model)} times the labels of this model on random rows "
+        f"({_spread(model)}), and {_factor(both)} times those of this model on chosen rows "
+        f"({_spread(both)})."
+    )
+
+
+def _factor(saving: dict[str, Any]) -> str:
+    return f"{_BOUNDS[saving['bound']]}{number(saving['saving'], 2)}"
+
+
+def _spread(saving: dict[str, Any]) -> str:
+    high = math.inf if saving["high"] is None else saving["high"]
+    return interval(saving["low"], high, digits=2) or "unbounded"
+
+
 def _aucs(found: dict[str, Any]) -> RenderableType:
-    table = new_table(dict.fromkeys(["labels", "AUC, random rows", "AUC, chosen rows"], True))
+    ways = {
+        "forest": "AUC, plain forest",
+        "random": "AUC, random rows",
+        "chosen": "AUC, chosen rows",
+    }
+    table = new_table(dict.fromkeys(["labels", *ways.values()], True))
     for row in found["auc"]:
-        table.add_row(f"{row['labels']:,}", f"{row['random']:.3f}", f"{row['chosen']:.3f}")
+        table.add_row(f"{row['labels']:,}", *(f"{row[way]:.3f}" for way in ways))
     everything = found["all_labels"]
-    table.add_row(f"all {everything['labels']:,}", f"{everything['auc']:.3f}", "")
+    table.add_row(f"all {everything['labels']:,}", "", f"{everything['auc']:.3f}", "")
     return table
 
 

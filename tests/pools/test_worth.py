@@ -54,20 +54,22 @@ def test_the_screen_and_the_json_agree_with_a_benchmark(cli, loans, bench):
 
     problem = "pool:path=my loans.csv,label=y,positive=bad,ignore=line+opened,as=the table"
     with pytest.warns(UserWarning, match="7 of 400 rows"):
-        results = bench(["pool-rank", "pool-random"], problem, runs=5)
-    expected = results.efficiency().iloc[0][["saving", "bound", "low", "high"]].to_dict()
-    assert {key: found[key] for key in expected} == pytest.approx(expected)
+        forest = "pool-random:learner=sklearn.ensemble.RandomForestClassifier,as=forest"
+        results = bench(["pool-rank:as=chosen", "pool-random:as=random", forest], problem, runs=5)
+    keys = ["saving", "bound", "low", "high"]
+    expected = results.efficiency().iloc[0][keys].to_dict()
+    assert {key: found[key] for key in keys} == pytest.approx(expected)
+    for way, row in results.efficiency("forest").set_index("policy").iterrows():
+        assert found["against_forest"][way] == pytest.approx(row[keys].to_dict())
     means = results.runs.groupby("policy")["auc"].mean()
-    assert found["auc"] == [
-        pytest.approx({"labels": 100, "chosen": means["pool-rank"], "random": means["pool-random"]})
-    ]
+    assert found["auc"] == [pytest.approx({"labels": 100, **means})]
     assert found["all_labels"]["auc"] == pytest.approx(0.82, abs=0.05)
     assert found["cost"]["saved"] == pytest.approx(300 - 300 / found["saving"])
     assert (found["rows"], found["unlabelled"]) == (393, 7)
 
     *lines, command = screen.out.splitlines()
-    assert screen.status == 0 and len(lines) < 30 and max(map(len, lines)) <= 80
-    assert f"{means['pool-rank']:.3f}" in screen.out and "for this table" in " ".join(lines)
+    assert screen.status == 0 and len(lines) < 34 and max(map(len, lines)) <= 80
+    assert f"{means['chosen']:.3f}" in screen.out and "for this table" in " ".join(lines)
     assert command.strip().startswith(
         "arb campaign start 'my loans.csv' --label y --positive bad --ignore line+opened"
     )
