@@ -21,7 +21,7 @@ from arb.errors import ContractError, InputError, summary
 from arb.features.encoding import Encoding
 from arb.harness.probe import import_failure
 from arb.maths.arrays import Array
-from arb.registry.components import Component, resolve
+from arb.registry.components import Component, as_plain, resolve
 from arb.registry.plugins import Catalogue
 from arb.registry.specs import SpecLike
 from arb.simulation.building import build_policy, global_state_from, with_budget
@@ -82,9 +82,10 @@ class CampaignPolicy:
             return None
         is_built_in = self.component.plugin.is_built_in
         files = [] if is_built_in else [file_digest(Path(path)) for path in self.plugins]
-        return digest(
-            [arb.__version__, self.component.traits.spec, self.component.plugin.version, files]
-        )
+        versions = [arb.__version__, self.component.plugin.version]
+        # The spec leaves out the defaults, which a release may change.
+        values = {name: as_plain(value) for name, value in self.component.values.items()}
+        return digest([versions, self.component.traits.spec, values, files])
 
     @cached_property
     def encoding(self) -> Encoding:

@@ -1,4 +1,4 @@
-"""The built-in policies."""
+"""The built-in policies. Of the names here, `Chooser` and `Learner` are public."""
 
 from collections.abc import Callable
 
@@ -7,6 +7,8 @@ from arb_policies.certified.policy import CertifiedRank
 from arb_policies.classifiers.policies import PassiveBoosting, PassiveKnn, Sklearn, Uncertainty
 from arb_policies.elimination.on_grid import ActiveClassification, ActiveRank, NaiveRank, Uniform
 from arb_policies.elimination.smooth_rank import ContinuousSmoothRank, SmoothRank
+from arb_policies.pools.chooser import Chooser
+from arb_policies.pools.learners import Learner
 from arb_policies.pools.policies import PoolRandom, PoolTop, PoolUncertainty
 from arb_policies.pools.pool_rank import PoolRank
 from arb_policies.pools.stopping import PoolStop
@@ -15,6 +17,8 @@ from arb_policies.random_scores import RandomScores
 from arb_policies.regression.adaptive_rank import AdaptiveRank, PassiveMultiscale
 from arb_policies.regression.histogram import PassiveHistogram
 from arb_policies.regression.kernel import PassiveKernel
+
+__all__ = ["Chooser", "Learner"]
 
 
 @arb.hookimpl

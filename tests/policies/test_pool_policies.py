@@ -46,7 +46,7 @@ def test_it_asks_for_distinct_candidates_from_no_labels_to_the_last(name):
 
 
 @pytest.mark.parametrize(
-    ("name", "learner"), [("pool-rank", "bayes"), ("pool-top", "boosting"), ("Badge", "logistic")]
+    ("name", "learner"), [("pool-rank", "blend"), ("pool-top", "boosting"), ("Badge", "logistic")]
 )
 def test_scores_depend_on_the_set_of_labels_alone(name, learner):
     winding = build(name, learner=learner)
@@ -57,7 +57,9 @@ def test_scores_depend_on_the_set_of_labels_alone(name, learner):
     assert np.array_equal(winding.score(X), told(name, ALL[:90], learner=learner).score(X))
 
 
-@pytest.mark.parametrize("learner", ["bayes", "logistic", "forest", "boosting", "svm", LinearSVC])
+@pytest.mark.parametrize(
+    "learner", ["blend", "bayes", "logistic", "forest", "boosting", "svm", LinearSVC]
+)
 def test_every_learner_scores_with_no_class_one_or_both(learner):
     policy = build("pool-uncertainty", learner=learner)
     assert (policy.score(X) == 0.5).all()

@@ -58,6 +58,17 @@ def test_the_posterior_has_the_moments_that_quadrature_gives(rate, sweeps, error
         assert abs(laplace.mode(x, y, prior, np.zeros(2)) - mean)[0] > 0.4 * deviations[0]
 
 
+def test_left_out_log_odds_are_those_of_a_fit_without_the_row():
+    x, y, _ = pool(lambda a, b, *_: a - b, rows=40, columns=12)
+    prior, start = np.ones(12), np.zeros(12)
+    refits = [
+        x[row] @ propagation.fit(np.delete(x, row, 0), np.delete(y, row), prior, start).weights
+        for row in range(40)
+    ]
+    found = propagation.fit(x, y, prior, start)
+    assert np.abs(found.left_out - refits).mean() < 0.2 * np.abs(x @ found.weights - refits).mean()
+
+
 def test_levels_are_about_normal_scores_whatever_the_units():
     z = np.random.default_rng(0).normal(size=3000)
     x = np.column_stack([z, 1e9 + 1e3 * z, np.exp(z), 7.0 * (z > 1)])
@@ -69,7 +80,7 @@ def test_levels_are_about_normal_scores_whatever_the_units():
 def test_the_quick_score_is_the_weighted_sum_of_the_features():
     x, y, _ = pool(lambda a, b, *_: a * b + a)
     x[:, 2], x[:, 3] = x[:, 2] > 0, x[:, 0] + 0.2 * x[:, 3]
-    posterior = told(x, y, 300).posterior
+    posterior = told(x, y, 300)._fits.posterior
     assert posterior.log_odds(x) == pytest.approx(posterior.features(x) @ posterior.weights)
 
 
@@ -96,7 +107,7 @@ def test_equal_rows_tie_wherever_they_stand():
 def test_rounding_does_not_choose_between_equal_columns():
     x, y, _ = pool(lambda a, b, *_: a + b, columns=12)
     for known in (50, 100, 200):
-        used = told(np.hstack([x, x]), y, known).posterior.kernel.used
+        used = told(np.hstack([x, x]), y, known)._fits.posterior.kernel.used
         assert list(used[1::2]) == list(used[::2] + 12)
 
 
@@ -109,7 +120,7 @@ def test_a_table_too_wide_for_curves_is_still_learnt():
 
 def test_each_pick_lowers_the_variance_most():
     x, y, _ = pool(lambda a, b, *_: a + b - 1, rows=300, columns=2)
-    posterior = told(x, y, 50).posterior
+    posterior = told(x, y, 50)._fits.posterior
     design, features = Design(posterior, x), posterior.features(x[50:90])
     precision = np.linalg.inv(posterior.covariance())
 
@@ -135,18 +146,18 @@ def test_each_pick_lowers_the_variance_most():
         precision += gains.pop(pick)
 
 
-@pytest.mark.parametrize(("positives", "is_cold"), [(0, 1), (2, 1), (3, 0), (17, 0), (18, 1)])
-def test_half_a_batch_is_random_until_each_class_has_three_labels(positives, is_cold):
+@pytest.mark.parametrize(("positives", "rivals"), [(0, 3), (2, 7), (19, 5)])
+def test_a_pick_has_more_rivals_as_the_rarer_class_grows(positives, rivals):
     x, y, _ = pool(lambda a, *_: a)
     y[:20], candidates = np.arange(20) < positives, np.arange(20, len(x))
     # pool-random draws the same rows from the same generator.
-    twins = [
+    chooser, twin = (
         make(arb.PoolTask(features=x), np.random.default_rng(1)) for make in (PoolRank, PoolRandom)
-    ]
-    for twin in twins:
-        twin.tell(np.arange(20), y[:20])
-    chosen, at_random = (set(twin.ask(40, candidates)) for twin in twins)
-    assert len(chosen) == 40 and len(chosen & at_random) == pytest.approx(20 * is_cold, abs=3)
+    )
+    chooser.tell(np.arange(20), y[:20])
+    order = twin.ask(len(candidates), candidates)
+    places = np.flatnonzero(np.isin(order, chooser.ask(40, candidates)))
+    assert len(places) == 40 and 40 * (rivals - 1) < places.max() < 40 * rivals
 
 
 def test_a_batch_of_several_rounds_repeats_no_row():
@@ -172,7 +183,7 @@ def test_chosen_rows_beat_twice_as_many_random_ones():
 @pytest.mark.parametrize(
     ("learner", "cause"),
     [
-        ("tree", "use bayes, logistic, forest, boosting"),
+        ("tree", "use blend, bayes, logistic, forest, boosting"),
         ("sklearn.svm.Absent", "cannot be imported"),
         ("sklearn.svm.LinearSVR", "predict_proba or decision_function"),
         ("3", "cannot be set up"),

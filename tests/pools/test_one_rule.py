@@ -79,7 +79,7 @@ def test_worth_reads_once_and_fits_nothing_in_this_process(monkeypatch):
         "read_bytes",
         lambda path, read=Path.read_bytes: forbidden() if path.suffix == ".csv" else read(path),
     )
-    monkeypatch.setattr("arb_policies.pools.learning.Learning.tell", forbidden)
+    monkeypatch.setattr("arb_policies.Chooser.tell", forbidden)
     table().to_csv("rows.csv", index=False)
     assert arb.worth("rows.csv", "y", runs=5, budget=16, jobs=1)["all_labels"]["auc"] > 0.85
 

@@ -171,7 +171,7 @@ def surface():
 
 
 def _names():
-    for module in (arb, arb.testing):
+    for module in (arb, arb.testing, arb_policies):
         for name in module.__all__:
             path, value = f"{module.__name__}.{name}", getattr(module, name)
             yield path

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import arb
+from arb.campaign.file import opened
 
 HERE = Path(__file__).parent
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -57,3 +58,10 @@ def test_its_campaign_opens_whole_and_goes_on():
     batch = campaign.next(50)
     assert not set(batch["id"].astype(str)) & set(labels["id"])
     assert campaign.add(batch.assign(y=0))["labelled"] == 50
+
+
+def test_its_estimate_is_renewed_for_todays_default_learner():
+    campaign = arb.Campaign(unpacked("campaign_of_cca611f.sqlite"))
+    with opened(campaign.path) as file:
+        stored = file.ledger.estimates[-1].auc
+    assert 0.5 < campaign.status()["auc"] != stored

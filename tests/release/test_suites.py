@@ -29,7 +29,10 @@ def test_a_version_keeps_its_definition(name):
         assert [one.name for one in components] == list(recorded[key])
         for one in components:  # a later release may add parameters
             values = {name: as_plain(value) for name, value in one.values.items()}
-            assert values.items() >= recorded[key][one.name].items()
+            then = dict(recorded[key][one.name])
+            if "learner=" not in one.traits.spec:  # it asks for the default, which may get better
+                then.pop("learner", None)
+            assert values.items() >= then.items()
 
 
 def test_every_version_is_recorded_and_a_bare_name_is_the_latest():

@@ -60,7 +60,7 @@ def test_the_scores_are_ridge_logistic_regression_on_all_the_labels(
     monkeypatch.setattr(dual, "MOST_ROWS", most_rows)
     rows = tickets(400, shift=1)
     policy, task = told(rows, 300)
-    x = explicit(policy.word_model, task)
+    x = explicit(policy._fits.word_model, task)
     other = LogisticRegression(fit_intercept=False, tol=1e-8, max_iter=999).fit(
         x[:300], rows["y"][:300]
     )
@@ -70,7 +70,7 @@ def test_the_scores_are_ridge_logistic_regression_on_all_the_labels(
 
 def test_each_pick_lowers_the_variance_most(tickets):
     policy, task = told(tickets(120, shift=1), 30)
-    model = policy.word_model
+    model = policy._fits.word_model
     x, log_odds = explicit(model, task), model.log_odds(task.features, task.words)
     chances = special.expit(log_odds[:30])
     covariance = np.linalg.inv(np.eye(x.shape[1]) + x[:30].T * (chances * (1 - chances)) @ x[:30])

@@ -1,4 +1,4 @@
-"""The default learner: Bayesian logistic regression on lines, curves and a kernel.
+"""The learner `bayes`: Bayesian logistic regression on lines, curves and a kernel.
 
 The log odds are a weighted sum of features. A weight's prior variance is the variance of its group
 of features times the relevance of its column, and both are learnt from the labels. The constants
@@ -176,7 +176,7 @@ class Posterior:
         self.column = np.append(self.column, np.full(more, rows.shape[1]))
         self.labelled = np.hstack([self.labelled, additive.columns.apply(self.kernel, rows)])
         found = self._learn(np.append(found.weights, np.zeros(more)), _KERNEL_UPDATES)
-        self.weights, self.precisions = found.weights, found.precisions
+        self.weights, _, self.precisions, self.left_out = found
 
     @property
     def prior(self) -> arb.Array:

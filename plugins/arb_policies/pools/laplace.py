@@ -9,20 +9,27 @@ _MAX_STEPS = 30  # a safeguard: Newton's method needs only a few
 _TOLERANCE = 0.5  # of the squared step in posterior deviations; the next would be far smaller
 
 
-def mode(features: arb.Array, labels: arb.Array, prior: arb.Array, start: arb.Array) -> arb.Array:
+def mode(
+    features: arb.Array,
+    labels: arb.Array,
+    prior: arb.Array,
+    start: arb.Array,
+    offsets: arb.Array | float = 0,
+) -> arb.Array:
     """Newton's method with step halving, from the weights `start`. `prior` holds their variances.
 
+    `offsets` are added to the rows' log odds.
     With fewer rows than features, Woodbury's identity makes the matrix to factor the smaller one.
     """
     scale, few_rows = np.sqrt(prior), len(features) < len(prior)
     features, weights = features * scale, start / scale  # the prior is then standard
 
     def loss(weights: arb.Array) -> float:
-        scores = features @ weights
+        scores = features @ weights + offsets
         return float(np.logaddexp(0, scores).sum() - labels @ scores + weights @ weights / 2)
 
     for _ in range(_MAX_STEPS):
-        chances = special.expit(features @ weights)
+        chances = special.expit(features @ weights + offsets)
         gradient = (labels - chances) @ features - weights
         rows = features * np.sqrt(chances * (1 - chances))[:, None]
         factor = cholesky_above_identity(rows @ rows.T if few_rows else rows.T @ rows)

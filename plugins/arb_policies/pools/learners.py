@@ -13,14 +13,14 @@ from arb_policies.pools.columns import Columns
 # A model scores rows in [0, 1], with 1/2 where it is least sure.
 Model: TypeAlias = Callable[[arb.Array], arb.Array]
 
-DEFAULT, SVM = "bayes", "svm"
-_NAMES = DEFAULT, "logistic", "forest", "boosting", SVM
+DEFAULT, BAYES, SVM = "blend", "bayes", "svm"
+_NAMES = DEFAULT, BAYES, "logistic", "forest", "boosting", SVM
 _SVM_C, _SVM_RATIO = 0.11, 9.8  # the positives together weigh so many times the negatives
 _FEW = 10  # labels of the rarer class; a classifier's own folds or neighbours may need more
 _ROWS_AT_ONCE = 2**14  # this bounds the memory of a prediction
 
 
-def _checked(learner: Any) -> Any:
+def checked_learner(learner: Any) -> Any:
     """A short name, or a classifier that can rank."""
     if isinstance(learner, str) and learner.isidentifier():
         if learner not in _NAMES:
@@ -34,14 +34,16 @@ def _checked(learner: Any) -> Any:
 
 
 Learner = Annotated[
-    Any, BeforeValidator(_checked), f"{', '.join(_NAMES)}, or a classifier or its import path"
+    Any,
+    BeforeValidator(checked_learner),
+    f"{', '.join(_NAMES)}, or a classifier or its import path",
 ]
 
 
 def fit_classifier(
     learner: Any, columns: Columns, rows: arb.Array, labels: arb.Array, seed: int
 ) -> Model | None:
-    """Fit any learner but the default. None if it refuses labels that are still few."""
+    """Fit a learner that is not arb's own. None if it refuses labels that are still few."""
     if learner == SVM:
         svm = fit_svm(columns.levels(rows), labels, seed)
         return lambda at: svm(columns.levels(at))
@@ -88,13 +90,15 @@ def _scoring(classifier: Any) -> Callable[[Any], arb.Array]:
         # Unlike the logistic function, this does not round large margins into ties.
         return np.asarray(0.5 + np.arctan(classifier.decision_function(rows)) / np.pi)
 
-    def in_chunks(rows: Any) -> arb.Array:
-        starts = range(0, rows.shape[0], _ROWS_AT_ONCE)
-        return np.concatenate(
-            [np.empty(0), *(predict(rows[i : i + _ROWS_AT_ONCE]) for i in starts)]
-        )
+    return in_chunks(predict)
 
-    return in_chunks
+
+def in_chunks(model: Callable[[Any], arb.Array]) -> Callable[[Any], arb.Array]:
+    def score(rows: Any) -> arb.Array:
+        starts = range(0, rows.shape[0], _ROWS_AT_ONCE)
+        return np.concatenate([np.empty(0), *(model(rows[i : i + _ROWS_AT_ONCE]) for i in starts)])
+
+    return score
 
 
 def _estimator(learner: Any, columns: Columns) -> Any:

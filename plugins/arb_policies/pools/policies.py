@@ -3,10 +3,10 @@
 import numpy as np
 
 import arb
-from arb_policies.pools.learning import Learning
+from arb_policies.pools.chooser import Chooser
 
 
-class PoolRandom(Learning):
+class PoolRandom(Chooser):
     """Labels rows at random: the control for every other way of choosing them.
 
     learner: the model that is fitted to the labels, and ranks the rows.
@@ -16,21 +16,21 @@ class PoolRandom(Learning):
         return candidates[:count]
 
 
-class PoolUncertainty(Learning):
+class PoolUncertainty(Chooser):
     """Uncertainty sampling: labels the rows whose predicted chance is nearest to 1/2.
 
     learner: the model that is fitted to the labels, and ranks the rows.
     """
 
     def choose(self, count: int, candidates: arb.Array) -> arb.Array:
-        return self.best(-np.abs(self.pool_scores() - 0.5), candidates, count)
+        return self._best(-np.abs(self.pool_scores() - 0.5), candidates, count)
 
 
-class PoolTop(Learning):
+class PoolTop(Chooser):
     """Labels the rows that rank highest, as a team does that checks only its likeliest cases.
 
     learner: the model that is fitted to the labels, and ranks the rows.
     """
 
     def choose(self, count: int, candidates: arb.Array) -> arb.Array:
-        return self.best(self.pool_scores(), candidates, count)
+        return self._best(self.pool_scores(), candidates, count)

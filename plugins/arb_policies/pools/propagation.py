@@ -29,6 +29,7 @@ class Fit(NamedTuple):
     weights: arb.Array  # its mean
     determined: arb.Array  # the share of each weight's prior variance that the labels remove
     precisions: arb.Array  # of the sites
+    left_out: arb.Array  # each row's log odds by the other rows' labels
 
 
 def fit(features: arb.Array, labels: arb.Array, prior: arb.Array, start: arb.Array) -> Fit:
@@ -58,7 +59,8 @@ def fit(features: arb.Array, labels: arb.Array, prior: arb.Array, start: arb.Arr
     whitened, touched = root @ (pulls @ scaled), 1
     if basis is not None:
         root, touched = root @ basis.T, (basis**2).sum(axis=1)
-    return Fit(whitened @ root * np.sqrt(prior), touched - (root**2).sum(axis=0), precisions)
+    determined = touched - (root**2).sum(axis=0)
+    return Fit(whitened @ root * np.sqrt(prior), determined, precisions, left_out=means)
 
 
 def _evidence_derivatives(

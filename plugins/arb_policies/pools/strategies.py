@@ -6,8 +6,8 @@ import numpy as np
 from annotated_types import Ge
 
 import arb
+from arb_policies.pools.chooser import Chooser
 from arb_policies.pools.learners import DEFAULT, Learner, Model
-from arb_policies.pools.learning import Learning
 
 Strategy = Literal["Badge", "CoreSet", "Falcun", "ProbabilisticAL", "QueryByCommittee", "TypiClust"]
 
@@ -16,7 +16,7 @@ _COMMITTEE = 5  # models, each fitted to a bootstrap sample of the labels
 _SETTINGS = {"ProbabilisticAL": {"metric": "rbf"}}
 
 
-class Skactiveml(Learning):
+class Skactiveml(Chooser):
     """A strategy of scikit-activeml chooses the rows. Needs the extra [skactiveml].
 
     strategy: the name of its class there.
@@ -40,15 +40,15 @@ class Skactiveml(Learning):
 
     def choose(self, count: int, candidates: arb.Array) -> arb.Array:
         most = max(self.max_candidates or len(candidates), 2 * count)
-        distinct = self.without_repeats(np.append(self.labelled, candidates), 0)
-        if len(new := distinct[~np.isin(distinct, self.labelled)]) <= count:
+        distinct = self._without_repeats(np.append(self._fits.rows, candidates), 0)
+        if len(new := distinct[~np.isin(distinct, self._fits.rows)]) <= count:
             # There is nothing to choose, and TypiClust would look for more clusters than exist.
             return np.append(
-                new, self.without_repeats(candidates[~np.isin(candidates, new)], count)
+                new, self._without_repeats(candidates[~np.isin(candidates, new)], count)
             )[:count]
-        candidates = self.without_repeats(candidates, count)[:most]
-        features = self.task.features[np.append(candidates, self.labelled)]
-        labels = np.append(np.full(len(candidates), np.nan), self.labels[self.labelled])
+        candidates = self._without_repeats(candidates, count)[:most]
+        features = self.task.features[np.append(candidates, self._fits.rows)]
+        labels = np.append(np.full(len(candidates), np.nan), self.labels[self._fits.rows])
 
         settings = _SETTINGS.get(self.strategy.__name__, {})
         strategy = self.strategy(random_state=int(self.rng.integers(2**31)), **settings)
@@ -63,9 +63,11 @@ class Skactiveml(Learning):
             case "CoreSet" | "TypiClust":
                 return {}
             case "QueryByCommittee":
-                members = [_classifier(self.fit(self._bootstrap())) for _ in range(_COMMITTEE)]
+                members = [
+                    _classifier(self._fits_to(self._bootstrap()).model) for _ in range(_COMMITTEE)
+                ]
                 return {"ensemble": members, "fit_ensemble": False}
-        return {"clf": _classifier(self.model), "fit_clf": False}
+        return {"clf": _classifier(self._fits.model), "fit_clf": False}
 
     def _bootstrap(self) -> arb.Array:
         """Labelled rows, drawn with replacement within each class, so that none is lost."""

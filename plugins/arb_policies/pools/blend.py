@@ -1,0 +1,106 @@
+"""The default learner: a weighted sum of `bayes`, of trees, and of how unusual a row is.
+
+The weights are learnt from predictions that did not see their own row's label. The constants were
+tuned on development tables, none of which is in the suite `pools`.
+"""
+
+import math
+
+import numpy as np
+from scipy import linalg, special
+
+import arb
+from arb_policies.pools import laplace
+from arb_policies.pools.bayes import Posterior, as_chances
+
+_TREES, _LEAF_ROWS = 48, 2
+_SPLIT_SHARE, _MOST_TRIED = 0.7, 40  # of the columns, in each split
+_SEEN_SHARE = 0.75  # of the labels, by each tree; the others judge it
+_SMOOTHING = 0.3  # the weight of the base rate beside the trees' vote, which is often 0
+
+_ODD_COLUMNS = 256  # the most that oddness is measured on
+_ODD_RIDGE = 0.1  # keeps a direction in which the rows hardly vary from counting without limit
+
+# The prior of the weights of 1, bayes, the trees and oddness. The last mean is for rare positives.
+_MEANS, _DEVIATIONS = np.array([0, 0.7, 0.45, 0.4]), np.array([10, 0.4, 0.4, 0.5])
+_LEAST_WEIGHTS = np.array([-np.inf, 0.01, 0.01, -np.inf])  # a weak model is not turned around
+_SURE = 12  # log odds; beyond this, one label could decide a weight
+
+
+class Oddness:
+    """The logarithm of a row's Mahalanobis distance from the pool's mean, in standard units."""
+
+    def __init__(self, sample_levels: arb.Array) -> None:
+        self.used = slice(None, None, math.ceil(sample_levels.shape[1] / _ODD_COLUMNS))
+        sample = sample_levels[:, self.used]
+        covariance = sample.T @ sample / len(sample) + _ODD_RIDGE * np.eye(sample.shape[1])
+        self.whitening = laplace.inverse_of_lower(linalg.cholesky(covariance, lower=True)).T
+        distances = self._log_distances(sample_levels)
+        self.mean, self.deviation = distances.mean(), max(distances.std(), _ODD_RIDGE)
+
+    def __call__(self, levels: arb.Array) -> arb.Array:
+        return np.asarray((self._log_distances(levels) - self.mean) / self.deviation)
+
+    def _log_distances(self, levels: arb.Array) -> arb.Array:
+        squares = ((levels[:, self.used] @ self.whitening) ** 2).sum(axis=1)
+        return np.asarray(np.log(_ODD_RIDGE + squares))
+
+
+class Trees:
+    """Extremely randomised trees. `left_out` is their log odds for labels that they did not see."""
+
+    def __init__(self, levels: arb.Array, labels: arb.Array, seed: int) -> None:
+        self.rate, self.trees = (labels.sum() + 0.5) / (len(labels) + 1), []
+        self.left_out = np.zeros(len(labels))
+        if not 0 < labels.sum() < len(labels):
+            return
+        from sklearn.tree import ExtraTreeClassifier  # slow to import
+
+        rng, levels = np.random.RandomState(seed), _for_trees(levels)
+        unseen = rng.random_sample((_TREES, len(labels))) > _SEEN_SHARE
+        unseen[unseen.all(axis=1)] = False
+        for is_unseen in unseen:
+            tree = ExtraTreeClassifier(
+                criterion="entropy",
+                min_samples_leaf=_LEAF_ROWS,
+                max_features=min(math.ceil(_SPLIT_SHARE * levels.shape[1]), _MOST_TRIED),
+                random_state=rng,
+            )
+            self.trees.append(tree.fit(levels, labels, 1.0 - is_unseen, check_input=False).tree_)
+        votes, voters = (self._votes(levels) * unseen).sum(axis=0), unseen.sum(axis=0)
+        self.left_out = self._log_odds(np.where(voters, votes / voters.clip(1), self.rate))
+
+    def __call__(self, levels: arb.Array) -> arb.Array:
+        if not self.trees:
+            return np.zeros(len(levels))
+        return self._log_odds(self._votes(_for_trees(levels)).mean(axis=0))
+
+    def _votes(self, levels: arb.Array) -> arb.Array:
+        return np.array([tree.value[:, 0, 1][tree.apply(levels)] for tree in self.trees])
+
+    def _log_odds(self, votes: arb.Array) -> arb.Array:
+        return np.asarray(special.logit((votes + _SMOOTHING * self.rate) / (1 + _SMOOTHING)))
+
+
+class Blend:
+    def __init__(
+        self, bayes: Posterior, oddness: Oddness, rows: arb.Array, labels: arb.Array, seed: int
+    ) -> None:
+        self.bayes, self.oddness, self.columns = bayes, oddness, bayes.additive.columns
+        levels = self.columns.levels(rows)
+        self.trees = Trees(levels, labels, seed)
+        left_out = bayes.left_out.clip(-_SURE, _SURE), self.trees.left_out
+        parts = np.column_stack([np.ones(len(rows)), *left_out, oddness(levels)])
+        # In most tables the rarer class is the more unusual one.
+        means = _MEANS * [1, 1, 1, 1 - 2 * self.trees.rate]
+        shifts = laplace.mode(parts, labels, _DEVIATIONS**2, np.zeros(len(means)), parts @ means)
+        self.weights = np.maximum(means + shifts, _LEAST_WEIGHTS)
+
+    def __call__(self, rows: arb.Array) -> arb.Array:
+        levels = self.columns.levels(rows)
+        parts = [self.bayes.log_odds(rows), self.trees(levels), self.oddness(levels)]
+        return as_chances(self.weights[0] + self.weights[1:] @ parts)
+
+
+def _for_trees(levels: arb.Array) -> arb.Array:
+    return np.ascontiguousarray(levels, np.float32)
