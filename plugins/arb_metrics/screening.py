@@ -43,6 +43,7 @@ class Hindsight(arb.Metric):
         read, found = _gain(outcome)
         positives = outcome.eta.sum()
         needed = np.ceil((getattr(outcome.task, "recall", None) or 1) * positives - 1e-9)
+        needed = min(needed, positives)  # on the cube, the positives are no whole number
         after = int(np.argmax(found * positives >= needed - 1e-6))
         ends = slice(after - 1, after + 1)
         return float(np.interp(needed / positives, found[ends], read[ends]))

@@ -19,6 +19,10 @@ SIZES = {
     "spambase": (4_601, 57, 1_813),
     "thyroid": (3_772, 27, 58),
     "wilt": (4_839, 5, 261),
+    "banking-fraud": (10_000, 1, 799),
+    "clinc-out-of-scope": (8_000, 1, 400),
+    "goemotions-anger": (10_000, 1, 358),
+    "sentiment-sentences": (3_000, 2, 1_500),
 }
 
 
@@ -49,11 +53,19 @@ def test_a_shipped_table_is_whole_and_has_its_credit(name):
     theirs = pd.read_csv(shipped.path).iloc[:, :-1]
     numeric = theirs.select_dtypes("number").columns.drop(list(shipped.categories))
     assert np.allclose(pool.rows[numeric], theirs[numeric], rtol=1e-12, atol=0, equal_nan=True)
-    assert (pool.rows.drop(columns=numeric).dtypes == "category").all()
+    others = pool.rows.drop(columns=numeric)
+    assert (others.drop(columns="text", errors="ignore").dtypes == "category").all()
 
     readme = shipped.path.with_name("README.md").read_text("utf-8")
-    assert f"{shipped.authors}, https://doi.org/{shipped.doi} | {shipped.changes}" in readme
-    assert shipped.doi in pool.details["credit"] and "by/4.0" in pool.details["licence"]
+    (row,) = (line for line in readme.splitlines() if f"`{name}.csv.gz`" in line)
+    source = shipped.source.rpartition("doi:")[2]
+    assert source in row and shipped.authors.partition(")")[0] in row
+    if "text" in others:
+        assert others["text"].tolist() == theirs["text"].str.normalize("NFC").tolist()
+        assert f"CC BY {shipped.licence}" in row
+    else:
+        assert f"{shipped.authors}, https://doi.org/{source} | {shipped.changes}" in row
+    assert source in pool.details["credit"] and f"by/{shipped.licence}" in pool.details["licence"]
 
 
 def test_a_file_and_a_frame_give_the_same_pool(customers):
