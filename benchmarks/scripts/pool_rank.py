@@ -7,6 +7,7 @@ They are CPU seconds.
 
 import resource
 import time
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -47,7 +48,20 @@ def batch(spec, features, labels, known, count):
     return seconds(lambda: policy.ask(count, candidates))
 
 
+def whole_runs():
+    """The time of a run of the suite, with the default learner and with bayes."""
+    times = {}
+    for name in TABLES.split():
+        run = partial(arb.bench, problems=f"pool:name={name}", runs=1, debug=True)
+        run("pool-random", budget=40)  # the imports
+        times[name] = {
+            one: seconds(partial(run, f"pool-rank:learner={one}")) for one in ("blend", "bayes")
+        }
+    print("a whole run", pd.DataFrame(times).T.eval("ratio = blend / bayes").round(2), sep="\n")
+
+
 def main():
+    whole_runs()
     badge = "skactiveml:strategy=Badge"
     specs = {
         "pool-rank": "pool-rank",
