@@ -14,7 +14,7 @@ from arb.simulation.seeds import stream
 from arb.words import counted
 
 _FEWEST_OF_A_CLASS = 5  # with fewer, the interval would say next to nothing
-FOLDS = 5  # of the reserve, so at the usual share each fit lacks only 4% of the labels
+_FOLDS = 5  # of the reserve, so at the usual share each fit lacks only 4% of the labels
 REFERENCE_ROWS = 5000  # enough to place a score within the ranking
 _FEWEST_LEFT = 50  # an AUC on fewer rows is mostly chance
 _ALLOWS_FOR_SKIPS = "+skips"
@@ -39,7 +39,7 @@ def estimate(stage: Ledger, policy: CampaignPolicy) -> Estimate:
     ranks, spread = cross_fitted(evidence, reference, stage, policy)
 
     labels, sampled = stage.labels[evidence], stage.arrival_of(evidence)
-    arrivals = sampled, np.tile(stage.arrival_of(reference), FOLDS)
+    arrivals = sampled, np.tile(stage.arrival_of(reference), _FOLDS)
     if _is_nearly_done(stage):
         spread, arrivals = ranks, (sampled, sampled)
     weights = stage.weights(stage.evidence())[sampled]
@@ -59,15 +59,21 @@ def cross_fitted(
     Two fits' scores are not on one scale, but their ranks among the same rows are. With `apart`,
     a fold is not ranked among its own rows, which the final fit would score with their labels.
     """
-    labelled, ranks, population = np.flatnonzero(stage.is_labelled), np.empty(len(sample)), []
-    for fold in range(FOLDS):
-        rows = sample[fold::FOLDS]
-        known = np.setdiff1d(labelled, rows)
+    ranks, population = np.empty(len(sample)), []
+    for fold, known in folds(sample, stage):
+        rows = sample[fold]
         scores = policy.score(np.append(rows, reference), known, stage.labels)
         placed = ranks_among(scores, scores[len(rows) :][~(np.isin(reference, rows) & apart)])
-        ranks[fold::FOLDS] = placed[: len(rows)]
+        ranks[fold] = placed[: len(rows)]
         population.append(placed[len(rows) :])
     return ranks, np.concatenate(population)
+
+
+def folds(sample: Array, stage: Ledger) -> list[tuple[slice, Array]]:
+    """Each fold's places in the sample, and the labelled rows that its fit may know."""
+    labelled = np.flatnonzero(stage.is_labelled)
+    places = (slice(first, None, _FOLDS) for first in range(_FOLDS))
+    return [(fold, np.setdiff1d(labelled, sample[fold])) for fold in places]
 
 
 def serves(stored: Estimate, stage: Ledger, policy: CampaignPolicy | None, as_it_is: bool) -> bool:

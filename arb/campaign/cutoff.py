@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from arb.campaign.assessment import FOLDS, REFERENCE_ROWS, cross_fitted
+from arb.campaign.assessment import REFERENCE_ROWS, cross_fitted, folds
 from arb.campaign.ledger import Ledger
 from arb.campaign.policy import CampaignPolicy
 from arb.campaign.screening import certain
@@ -69,14 +69,14 @@ def _rescaled(
     Ranks would not do. In screening all the rows near the cut-off have labels, and a fit that has
     learnt them leaves a gap between the classes just there.
     """
-    labelled, places = np.flatnonzero(ledger.is_labelled), np.empty(len(sample))
-    for fold in range(FOLDS):
-        rows = sample[fold::FOLDS]
+    places = np.empty(len(sample))
+    for fold, known in folds(sample, ledger):
+        rows = sample[fold]
         others = np.setdiff1d(reference, rows)
-        scores = policy.score(np.append(rows, others), np.setdiff1d(labelled, rows), ledger.labels)
+        scores = policy.score(np.append(rows, others), known, ledger.labels)
         own, usual = np.split(scores, [len(rows)])
         scale = final[others].std() / (usual.std() or 1)
-        places[fold::FOLDS] = final[others].mean() + (own - usual.mean()) * scale
+        places[fold] = final[others].mean() + (own - usual.mean()) * scale
     return places
 
 
