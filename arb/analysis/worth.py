@@ -25,7 +25,7 @@ def findings(analysis: Analysis, all_labels: list[Record], price: float | None) 
     best = float(np.mean([fit.metrics["auc"] for fit in all_labels]))
     negatives, positives = facts["distinct"]  # a copy of a row is no further evidence
     signal = has_signal(best, positives, negatives)
-    choice = _saving(analysis, chosen.name, control.name)
+    choice = _savings_against(control.name, analysis)[chosen.name]
     saving, low, high = (choice[name] for name in ("saving", "low", "high"))
     spent = int(analysis.runs["labels"].min())
     aucs = {way: curves for (_, way), curves in by_series(analysis.curves, "auc").items()}
@@ -37,9 +37,7 @@ def findings(analysis: Analysis, all_labels: list[Record], price: float | None) 
     return {
         "verdict": verdict(low, high, signal, min(positives, negatives)),
         **choice,
-        "against_forest": {
-            way.name: _saving(analysis, way.name, forest.name) for way in (control, chosen)
-        },
+        "against_forest": _savings_against(forest.name, analysis),
         "signal": signal,
         "auc": expected_aucs(aucs, spent),
         "all_labels": {"labels": all_labels[-1].labels, "auc": best},
@@ -52,10 +50,10 @@ def findings(analysis: Analysis, all_labels: list[Record], price: float | None) 
     }
 
 
-def _saving(analysis: Analysis, policy: str, reference: str) -> dict[str, Any]:
-    savings = analysis.efficiency(reference, None, None)
-    row = savings[savings["policy"] == policy].iloc[0]
-    return {name: float(row[name]) for name in ("saving", "low", "high")} | {"bound": row["bound"]}
+def _savings_against(reference: str, analysis: Analysis) -> dict[Any, dict[Any, Any]]:
+    """By each other way, its saving with that saving's bound and interval."""
+    savings = analysis.efficiency(reference, None, None).set_index("policy")
+    return savings[["saving", "low", "high", "bound"]].to_dict("index")
 
 
 def has_signal(auc: float, positives: int, negatives: int) -> bool:
