@@ -66,15 +66,20 @@ def test_the_labels_give_the_weight_to_the_model_that_suits_them():
     x = rng.normal(size=(600, 8))
     plane = (rng.logistic(size=600) < x.sum(axis=1)).astype(int)
     stripes = (np.floor(2.5 * x[:, 0]) % 2).astype(int)
+
+    def lead_over_bayes(x, labels):
+        blend, bayes = (
+            roc_auc_score(labels[400:], told(x, labels[:400], name).score(x[400:]))
+            for name in ("blend", "bayes")
+        )
+        return blend - bayes
+
     _, bayes, trees, _ = weights(x, plane)
-    assert bayes > 2 * trees
+    assert bayes > 1.2 * trees  # against the prior, which favours the trees
+    assert lead_over_bayes(x, plane) > -0.01
     _, bayes, trees, _ = weights(x[:, :2], stripes)
     assert trees > 2 * bayes
-    scores = {
-        name: told(x[:, :2], stripes[:400], name).score(x[400:, :2]) for name in ("blend", "bayes")
-    }
-    aucs = {name: roc_auc_score(stripes[400:], found) for name, found in scores.items()}
-    assert aucs["blend"] > aucs["bayes"] + 0.1
+    assert lead_over_bayes(x[:, :2], stripes) > 0.1
 
 
 @pytest.mark.parametrize("rare", [0, 1])

@@ -120,25 +120,23 @@ def test_a_table_too_wide_for_curves_is_still_learnt():
 
 def test_each_pick_lowers_the_variance_most():
     x, y, _ = pool(lambda a, b, *_: a + b - 1, rows=300, columns=2)
-    posterior = told(x, y, 50)._fits.posterior
-    design, features = Design(posterior, x), posterior.features(x[50:90])
-    precision = np.linalg.inv(posterior.covariance())
+    policy = told(x, y, 50)
+    posterior, blend = policy._fits.posterior, policy.score(x)
+    design, features = Design(posterior, policy.score, x), posterior.features(x[50:90])
+    precision, targets = np.linalg.inv(posterior.covariance()), posterior.features(x)
 
-    def label_variances(features):
-        variances = np.diag(features @ np.linalg.solve(precision, features.T))
-        p = special.expit(features @ posterior.weights / np.sqrt(1 + np.pi * variances / 8))
-        return p * (1 - p)
-
-    targets = posterior.features(x)
-    weights = label_variances(targets)
+    doubts = np.diag(targets @ np.linalg.solve(precision, targets.T))
+    bayes = special.expit(targets @ posterior.weights / np.sqrt(1 + np.pi * doubts / 8))
+    says = [15, np.bincount(y[:50]).min()]
+    variances = np.average([bayes * (1 - bayes), blend * (1 - blend)], axis=0, weights=says)
 
     def targets_variance(precision):
         """Of the difference of every two targets' log odds, weighted by both."""
         covariance = targets @ np.linalg.solve(precision, targets.T)
         own = np.diag(covariance)
-        return weights @ (own[:, None] + own - 2 * covariance) @ weights
+        return variances @ (own[:, None] + own - 2 * covariance) @ variances
 
-    pairs = zip(label_variances(features), features, strict=True)
+    pairs = zip(variances[50:90] + 0.3 * variances.mean(), features, strict=True)
     gains = dict(enumerate(variance * np.outer(f, f) for variance, f in pairs))
     for pick in design.pick(x[50:90], 6):
         left = {row: targets_variance(precision + g) for row, g in gains.items()}
@@ -146,18 +144,39 @@ def test_each_pick_lowers_the_variance_most():
         precision += gains.pop(pick)
 
 
-@pytest.mark.parametrize(("positives", "rivals"), [(0, 3), (2, 7), (19, 5)])
-def test_a_pick_has_more_rivals_as_the_rarer_class_grows(positives, rivals):
-    x, y, _ = pool(lambda a, *_: a)
+def test_the_learner_has_no_say_in_the_choice():
+    x, y, _ = pool(lambda a, b, *_: a * b, rows=500)
+    first, *others = (
+        told(x, y, 60, f"pool-rank:learner={name}").ask(20, np.arange(60, 500)).tolist()
+        for name in ("blend", "bayes", "logistic")
+    )
+    assert others == [first, first]
+
+
+def random_picks(positives, count, seed):
+    """How many of a batch's first rows are those that pool-random draws from the same generator."""
+    x, y, _ = pool(lambda a, *_: a, rows=600, columns=2)
     y[:20], candidates = np.arange(20) < positives, np.arange(20, len(x))
-    # pool-random draws the same rows from the same generator.
     chooser, twin = (
-        make(arb.PoolTask(features=x), np.random.default_rng(1)) for make in (PoolRank, PoolRandom)
+        make(arb.PoolTask(features=x), np.random.default_rng(seed))
+        for make in (PoolRank, PoolRandom)
     )
     chooser.tell(np.arange(20), y[:20])
-    order = twin.ask(len(candidates), candidates)
-    places = np.flatnonzero(np.isin(order, chooser.ask(40, candidates)))
-    assert len(places) == 40 and 40 * (rivals - 1) < places.max() < 40 * rivals
+    return np.cumprod(chooser.ask(count, candidates) == twin.ask(count, candidates)).sum()
+
+
+@pytest.mark.parametrize("positives", [0, 20])
+def test_until_both_classes_are_seen_it_labels_what_pool_random_would(positives):
+    assert random_picks(positives, 200, seed=0) == 200
+
+
+@pytest.mark.parametrize(("positives", "share"), [(1, 1 / 2), (19, 1 / 2), (4, 1 / 5)])
+def test_the_random_share_falls_as_the_rarer_class_grows(positives, share):
+    assert stats.binomtest(random_picks(positives, 300, seed=0), 300, share).pvalue > 0.01
+
+
+def test_batches_of_one_row_have_their_random_share_too():
+    assert 2 <= sum(random_picks(2, 1, seed) for seed in range(20)) <= 12  # a third, on average
 
 
 def test_a_batch_of_several_rounds_repeats_no_row():

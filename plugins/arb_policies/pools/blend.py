@@ -5,6 +5,7 @@ tuned on development tables, none of which is in the suite `pools`.
 """
 
 import math
+from itertools import cycle
 
 import numpy as np
 from scipy import linalg, special
@@ -13,8 +14,8 @@ import arb
 from arb_policies.pools import laplace
 from arb_policies.pools.bayes import Posterior, as_chances
 
-_TREES, _LEAF_ROWS = 48, 2
-_SPLIT_SHARE, _MOST_TRIED = 0.7, 40  # of the columns, in each split
+_TREES, _LEAF_ROWS = 64, 2
+_SPLIT_SHARE, _MOST_TRIED = 0.7, 40  # of the columns, in each random split
 _SEEN_SHARE = 0.75  # of the labels, by each tree; the others judge it
 _SMOOTHING = 0.3  # the weight of the base rate beside the trees' vote, which is often 0
 
@@ -22,7 +23,7 @@ _ODD_COLUMNS = 256  # the most that oddness is measured on
 _ODD_RIDGE = 0.1  # keeps a direction in which the rows hardly vary from counting without limit
 
 # The prior of the weights of 1, bayes, the trees and oddness. The last mean is for rare positives.
-_MEANS, _DEVIATIONS = np.array([0, 0.7, 0.45, 0.4]), np.array([10, 0.4, 0.4, 0.5])
+_MEANS, _DEVIATIONS = np.array([0, 0.55, 0.7, 0.4]), np.array([10, 0.25, 0.5, 0.5])
 _LEAST_WEIGHTS = np.array([-np.inf, 0.01, 0.01, -np.inf])  # a weak model is not turned around
 _SURE = 12  # log odds; beyond this, one label could decide a weight
 
@@ -47,26 +48,35 @@ class Oddness:
 
 
 class Trees:
-    """Extremely randomised trees. `left_out` is their log odds for labels that they did not see."""
+    """Half cut at random, which is smooth, and half at the best place, which finds thresholds.
+
+    `left_out` is their log odds for labels that they did not see.
+    """
 
     def __init__(self, levels: arb.Array, labels: arb.Array, seed: int) -> None:
         self.rate, self.trees = (labels.sum() + 0.5) / (len(labels) + 1), []
         self.left_out = np.zeros(len(labels))
         if not 0 < labels.sum() < len(labels):
             return
-        from sklearn.tree import ExtraTreeClassifier  # slow to import
+        from sklearn import config_context  # slow to import
+        from sklearn.tree import DecisionTreeClassifier
 
         rng, levels = np.random.RandomState(seed), _for_trees(levels)
         unseen = rng.random_sample((_TREES, len(labels))) > _SEEN_SHARE
         unseen[unseen.all(axis=1)] = False
-        for is_unseen in unseen:
-            tree = ExtraTreeClassifier(
+        tried = min(math.ceil(_SPLIT_SHARE * levels.shape[1]), _MOST_TRIED)
+        kinds = cycle([("random", tried), ("best", "sqrt")])
+        for is_unseen, (splitter, columns) in zip(unseen, kinds, strict=False):
+            tree = DecisionTreeClassifier(
                 criterion="entropy",
+                splitter=splitter,
                 min_samples_leaf=_LEAF_ROWS,
-                max_features=min(math.ceil(_SPLIT_SHARE * levels.shape[1]), _MOST_TRIED),
+                max_features=columns,
                 random_state=rng,
             )
-            self.trees.append(tree.fit(levels, labels, 1.0 - is_unseen, check_input=False).tree_)
+            with config_context(skip_parameter_validation=True):  # a quarter of a small fit's time
+                tree.fit(levels, labels, 1.0 - is_unseen, check_input=False)
+            self.trees.append(tree.tree_)
         votes, voters = (self._votes(levels) * unseen).sum(axis=0), unseen.sum(axis=0)
         self.left_out = self._log_odds(np.where(voters, votes / voters.clip(1), self.rate))
 

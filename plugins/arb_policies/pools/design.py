@@ -5,10 +5,17 @@ from scipy import linalg, special
 
 import arb
 from arb_policies.pools.bayes import Posterior
+from arb_policies.pools.learners import Model
 
 SPARE = 400  # the best candidates are shortlisted: this many, and two more for each pick
 
 _LEAST_VARIANCE = 1e-12  # of a label, so that its inverse is finite
+# At so many labels of the rarer class, the blend has half the say in a label's variance. With few,
+# its trees would keep to the neighbours of those labels.
+_HALF_SAY = 15
+# A candidate's variance is raised by this share of the targets' mean. Otherwise rows that the
+# models are sure of would never be labelled, and a mistake about them never found.
+_DOUBT = 0.3
 
 
 class Design:
@@ -21,13 +28,14 @@ class Design:
 
     screened = 3000  # random candidates whose gain is computed in a round
 
-    def __init__(self, posterior: Posterior, targets: arb.Array) -> None:
-        self.posterior, self.covariance = posterior, posterior.covariance()
+    def __init__(self, posterior: Posterior, blend: Model, targets: arb.Array) -> None:
+        self.posterior, self.blend, self.covariance = posterior, blend, posterior.covariance()
         features = posterior.features(targets)
         variances = np.einsum("rf,rf->r", features @ self.covariance, features)
         # Swapping two rows costs the difference of their chances, which is about v times that of
         # their log odds. A larger error also makes more swaps, so it costs v times its square.
-        weights = label_variances(features @ self.posterior.weights, variances)
+        weights = self._label_variances(targets, features, variances)
+        self.doubt = _DOUBT * weights.mean()
         # An error that all rows share reorders none of them.
         features -= np.average(features, axis=0, weights=weights)
         features *= np.sqrt(weights)[:, None]
@@ -39,7 +47,7 @@ class Design:
         shifts = features @ self.covariance
         variances = np.einsum("rf,rf->r", shifts, features)  # f'S f
         fSASf = np.einsum("rf,rf->r", shifts @ self.A, shifts)
-        noises = 1 / label_variances(features @ self.posterior.weights, variances)
+        noises = 1 / (self._label_variances(rows, features, variances) + self.doubt)
 
         shortlist = np.argsort(-fSASf / (noises + variances), kind="stable")[: SPARE + 2 * count]
         features, fSASf, noises, variances = (
@@ -60,6 +68,14 @@ class Design:
                 -1, shift, shift, a=self.covariance.T, overwrite_a=True
             ).T
         return shortlist[picks]
+
+    def _label_variances(
+        self, rows: arb.Array, features: arb.Array, variances: arb.Array
+    ) -> arb.Array:
+        rarer = min(self.posterior.labels.sum(), (1 - self.posterior.labels).sum())
+        say, chances = rarer / (rarer + _HALF_SAY), self.blend(rows)
+        of_bayes = label_variances(features @ self.posterior.weights, variances)
+        return np.asarray((1 - say) * of_bayes + say * chances * (1 - chances))
 
 
 def label_variances(log_odds: arb.Array, variances: arb.Array) -> arb.Array:

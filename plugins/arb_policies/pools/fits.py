@@ -90,6 +90,11 @@ class Fits:
             model := fit_classifier(self.learner, self.basis.columns, *given)
         ):
             return model
+        return self.blend
+
+    @cached_property
+    def blend(self) -> Model:
+        given = self._features, self.labels, self.basis.seed
         return in_chunks(Blend(self.posterior, self.basis.oddness, *given))
 
     @cached_property

@@ -11,9 +11,6 @@ from arb_policies.pools.dual import Rows, most_telling
 from arb_policies.pools.dual_design import DualDesign
 from arb_policies.pools.propagation import WIDE
 
-# A pick is the best of so many random candidates, and of so many more for each rarer label.
-_FIRST_CANDIDATES, _MORE_CANDIDATES = 3, 2
-_FEW = 3  # on text, half of a batch is random until each class has so many labels
 _TARGETS = 1000  # random rows of the pool, which stand for all the rows to be ranked
 _ROUND = 400  # picks; a larger batch screens the candidates again, so that its time stays linear
 
@@ -23,35 +20,30 @@ class PoolRank(Chooser):
 
     It takes the rows whose labels would most lower the posterior variance of all the scores.
 
-    learner: the model that ranks the rows. They are always chosen by bayes.
+    learner: the model that ranks the rows. It has no say in which are chosen.
     """
 
     def choose(self, count: int, candidates: arb.Array) -> arb.Array:
-        pool = self.task.features
-        targets = self.rng.choice(len(pool), min(len(pool), _TARGETS), replace=False)
-        design, view = self._design(targets)
-        # The design prefers unusual rows. If only the most unusual were labelled, and all were of
-        # one class, the learner would take unusual for that class. So it is let loose by degrees.
+        # The design prefers unusual rows and trusts its model, which a few rare labels cannot
+        # justify. So some rows are random: all of them, until both classes have been seen.
         rarer = min((self.labels == 0).sum(), (self.labels == 1).sum())
-        left, at_random = self._without_repeats(candidates, count), 0
-        if self.task.words is None:
-            left = left[: count * (_FIRST_CANDIDATES + _MORE_CANDIDATES * rarer)]
-        elif rarer < _FEW:
-            at_random = count // 2
-        *chosen, left = np.split(left, [at_random])
+        at_random = self.rng.binomial(count, 1 / (1 + rarer))
+        *chosen, left = np.split(self._without_repeats(candidates, count), [at_random])
+        if at_random == count:
+            return chosen[0]
+        design, view = self._design()
         for start in range(at_random, count, _ROUND):
             picks = design.pick(view(left[: design.screened]), min(_ROUND, count - start))
             chosen.append(left[picks])
             left = np.roll(np.delete(left, picks), -design.screened)
         return np.concatenate(chosen)
 
-    def _design(
-        self, targets: arb.Array
-    ) -> tuple[Design | DualDesign, Callable[[arb.Array], arb.Array]]:
+    def _design(self) -> tuple[Design | DualDesign, Callable[[arb.Array], arb.Array]]:
         """The design, and what it takes for some rows of the pool."""
         pool, words, fits = self.task.features, self.task.words, self._fits
+        targets = self.rng.choice(len(pool), min(len(pool), _TARGETS), replace=False)
         if words is None and len(fits.posterior.weights) <= WIDE:
-            return Design(fits.posterior, pool[targets]), pool.__getitem__
+            return Design(fits.posterior, fits.blend, pool[targets]), pool.__getitem__
 
         def describe(places: arb.Array) -> tuple[Rows, arb.Array]:
             if words is not None:
