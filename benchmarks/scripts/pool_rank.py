@@ -49,15 +49,13 @@ def batch(spec, features, labels, known, count):
 
 
 def whole_runs():
-    """The time of a run of the suite, with the default learner and with bayes."""
+    """The time of a run of the suite, with chosen and with random rows."""
     times = {}
     for name in TABLES.split():
         run = partial(arb.bench, problems=f"pool:name={name}", runs=1, debug=True)
         run("pool-random", budget=40)  # the imports
-        times[name] = {
-            one: seconds(partial(run, f"pool-rank:learner={one}")) for one in ("blend", "bayes")
-        }
-    print("a whole run", pd.DataFrame(times).T.eval("ratio = blend / bayes").round(2), sep="\n")
+        times[name] = {one: seconds(partial(run, f"pool-{one}")) for one in ("rank", "random")}
+    print("a whole run", pd.DataFrame(times).T.eval("ratio = rank / random").round(2), sep="\n")
 
 
 def main():
