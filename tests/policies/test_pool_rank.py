@@ -146,11 +146,13 @@ def test_each_pick_lowers_the_variance_most():
 
 def test_the_learner_has_no_say_in_the_choice():
     x, y, _ = pool(lambda a, b, *_: a * b, rows=500)
-    first, *others = (
-        told(x, y, 60, f"pool-rank:learner={name}").ask(20, np.arange(60, 500)).tolist()
-        for name in ("blend", "bayes", "logistic")
-    )
-    assert others == [first, first]
+
+    def batch(learner):
+        policy = PoolRank(arb.PoolTask(features=x), np.random.default_rng(0), learner=learner)
+        policy.tell(np.arange(60), y[:60])
+        return policy.ask(20, np.arange(60, 500)).tolist()
+
+    assert batch("blend") == batch("bayes") == batch("logistic")
 
 
 def random_picks(positives, count, seed):
