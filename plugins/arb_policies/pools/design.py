@@ -5,7 +5,7 @@ from scipy import linalg, special
 
 import arb
 from arb_policies.pools.bayes import Posterior
-from arb_policies.pools.learners import Model
+from arb_policies.pools.learners import Model, count_of_rarer
 
 SPARE = 400  # the best candidates are shortlisted: this many, and two more for each pick
 
@@ -72,7 +72,7 @@ class Design:
     def _label_variances(
         self, rows: arb.Array, features: arb.Array, variances: arb.Array
     ) -> arb.Array:
-        rarer = min(self.posterior.labels.sum(), (1 - self.posterior.labels).sum())
+        rarer = count_of_rarer(self.posterior.labels)
         say, chances = rarer / (rarer + _HALF_SAY), self.blend(rows)
         of_bayes = label_variances(features @ self.posterior.weights, variances)
         return np.asarray((1 - say) * of_bayes + say * chances * (1 - chances))

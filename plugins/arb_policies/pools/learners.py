@@ -40,6 +40,10 @@ Learner = Annotated[
 ]
 
 
+def count_of_rarer(labels: arb.Array) -> int:
+    return int(min(labels.sum(), len(labels) - labels.sum()))
+
+
 def fit_classifier(
     learner: Any, columns: Columns, rows: arb.Array, labels: arb.Array, seed: int
 ) -> Model | None:
@@ -47,7 +51,7 @@ def fit_classifier(
     if learner == SVM:
         svm = fit_svm(columns.levels(rows), labels, seed)
         return lambda at: svm(columns.levels(at))
-    if not (rarer := min(labels.sum(), len(labels) - labels.sum())):
+    if not (rarer := count_of_rarer(labels)):
         return _tied
     classifier = seeded(_estimator(learner, columns), seed)
     try:

@@ -9,6 +9,7 @@ from arb_policies.pools.chooser import Chooser
 from arb_policies.pools.design import Design
 from arb_policies.pools.dual import Rows, most_telling
 from arb_policies.pools.dual_design import DualDesign
+from arb_policies.pools.learners import count_of_rarer
 from arb_policies.pools.propagation import WIDE
 
 _TARGETS = 1000  # random rows of the pool, which stand for all the rows to be ranked
@@ -26,8 +27,7 @@ class PoolRank(Chooser):
     def choose(self, count: int, candidates: arb.Array) -> arb.Array:
         # The design prefers unusual rows and trusts its model, which a few rare labels cannot
         # justify. So some rows are random: all of them, until both classes have been seen.
-        rarer = min((self.labels == 0).sum(), (self.labels == 1).sum())
-        at_random = self.rng.binomial(count, 1 / (1 + rarer))
+        at_random = self.rng.binomial(count, 1 / (1 + count_of_rarer(self._fits.labels)))
         *chosen, left = np.split(self._without_repeats(candidates, count), [at_random])
         if at_random == count:
             return chosen[0]
