@@ -13,8 +13,7 @@ from arb.apps.paper.experiment import Claim, Findings, Setup, is_below
 from arb.contracts.records import Settings
 from arb.render.figures.charts import tidy
 from arb.render.figures.palette import looks
-from arb.render.tables.text import bounded, interval
-from arb.render.tables.views import decimals
+from arb.render.tables.text import bounded, decimals, interval
 
 _EPSILONS = [round(0.4 / 2 ** (step / 2), 4) for step in range(11)]  # from 0.4 down to 0.0125
 _TOLERANCE = 0.2  # of the predicted slope. Cells halve, so labels rise in steps.

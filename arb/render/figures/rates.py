@@ -9,8 +9,7 @@ from matplotlib.ticker import NullLocator
 from arb.analysis.rates import Rates
 from arb.render.figures.charts import Looks, line, tidy
 from arb.render.figures.palette import Look
-from arb.render.tables.text import bounded
-from arb.render.tables.views import decimals
+from arb.render.tables.text import bounded, decimals
 
 _THEORY = Look("#777777", "", "dotted")
 

@@ -7,7 +7,7 @@ import pandas as pd
 from arb.analysis.analysis import Analysis
 from arb.analysis.overall import pairwise
 from arb.analysis.worth import NEGLIGIBLE_SAVING, verdict
-from arb.render.tables import marks, views
+from arb.render.tables import comparisons, marks
 from arb.render.tables.origin import signed
 from arb.render.tables.summary import Grid
 from arb.render.tables.table import Table
@@ -109,7 +109,10 @@ def who_beats_whom(analysis: Analysis, best_first: list[str]) -> Table | None:
     chances = pairwise(analysis.snapshot(None, None), best_first[:_MOST_RIVALS])
     if chances.empty:
         return None
-    listing, rivals = views.pairwise(chances, analysis.manifest), list(chances["policy"].unique())
+    listing, rivals = (
+        comparisons.pairwise(chances, analysis.manifest),
+        list(chances["policy"].unique()),
+    )
     texts = {
         (policy, rival): f"{probability} ({spread})" if spread else probability
         for policy, rival, probability, spread in listing.cells.to_numpy()

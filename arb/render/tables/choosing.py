@@ -11,7 +11,7 @@ from arb.analysis.analysis import Analysis
 from arb.analysis.leaderboard import leaderboard, paired_tests
 from arb.analysis.overall import pairwise
 from arb.registry.arguments import as_checkpoint, as_target
-from arb.render.tables import summary, views
+from arb.render.tables import comparisons, summary, views
 from arb.render.tables.matrix import matrix
 from arb.render.tables.origin import signed
 from arb.render.tables.rates import rates
@@ -77,10 +77,10 @@ class View:
         if self.name == "efficiency":
             frame = analysis.efficiency(self.reference, target, budget)
             others = analysis.with_other_models(self.reference)
-            return Shown(frame, [views.efficiency(frame, manifest, others)])
+            return Shown(frame, [comparisons.efficiency(frame, manifest, others)])
         if self.name == "labels":
             frame = analysis.labels_to_reach(as_target(self.target))
-            return Shown(frame, [views.labels_to_reach(frame, manifest)])
+            return Shown(frame, [comparisons.labels_to_reach(frame, manifest)])
         if self.name == "rates":
             frame = analysis.rates.slopes
             return Shown(frame, [rates(frame, manifest, analysis.epsilons)])
@@ -95,10 +95,10 @@ class View:
             return Shown(frame, matrix(frame, manifest, policies))
         if self.name == "pairwise":
             frame = pairwise(at)
-            return Shown(frame, [views.pairwise(frame, manifest)])
+            return Shown(frame, [comparisons.pairwise(frame, manifest)])
         assert self.name == "tests", f"the view {self.name} has no branch here"
         frame = paired_tests(at)
-        return Shown(frame, [views.paired_tests(frame)])
+        return Shown(frame, [comparisons.paired_tests(frame)])
 
 
 def first_screen(analysis: Analysis, named: Collection[str], more: str) -> RenderableType:

@@ -7,9 +7,9 @@ import pandas as pd
 
 from arb.contracts.records import Manifest
 from arb.render.tables import marks
+from arb.render.tables.cells import Row, tabulated
 from arb.render.tables.table import Table
-from arb.render.tables.text import bounded
-from arb.render.tables.views import Row, decimals, tabulated
+from arb.render.tables.text import bounded, decimals
 
 _LEGEND = (
     "Slope: of log median labels at the stop against log(1 / epsilon), by least squares. A slope "

@@ -61,6 +61,10 @@ def number(value: float, digits: int = 3) -> str:
     return scientific(value, max(digits, 3) if exponent > 0 else digits)
 
 
+def decimals(value: float, digits: int) -> str:
+    return f"{value:.{digits}f}"
+
+
 def scientific(value: float, digits: int = 3) -> str:
     if value == 0 or not math.isfinite(value):
         return number(value)
