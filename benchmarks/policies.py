@@ -32,5 +32,6 @@ MultipartiteSpotCheck = _tracking.spot_check_benchmarks(
     "graded-rank", ["graded:instance=0"], name="MultipartiteSpotCheck", goal="multipartite"
 )
 Screening = _tracking.screening_benchmarks("pool-top", name="Screening")
-# pool-stop only screens, so this replaces its class from the loop.
+# These only screen, so they replace their classes from the loop.
 PoolStop = _tracking.screening_benchmarks("pool-stop", ["hidden-positives"], name="PoolStop")
+PoolTarget = _tracking.screening_benchmarks("pool-target", ["hidden-positives"], name="PoolTarget")

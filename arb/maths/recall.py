@@ -12,6 +12,8 @@ import numpy as np
 
 from arb.maths.arrays import Array
 
+FIRST_SHARE_OF_DELTA = 0.9  # a campaign keeps the rest for rows that come later
+
 # Each bet is that a guess at the number of positives is too high by this many times the
 # positives that the promise lets one miss. The last stakes everything on every draw.
 _EXCESSES = np.array([0.5, 0.75, 1.0, 1.3, np.inf])

@@ -10,7 +10,7 @@ from arb.contracts.records import Record, Settings
 from arb.contracts.roles import PoolPolicy, PoolProblem
 from arb.contracts.traits import Traits
 from arb.maths.arrays import Array
-from arb.maths.recall import Reading, may_stop
+from arb.maths.recall import FIRST_SHARE_OF_DELTA, Reading, may_stop
 from arb.maths.screening import batch_size, draws_in_batch
 from arb.simulation.instance import Arena
 from arb.simulation.loop import checkpoints
@@ -126,7 +126,8 @@ class OracleToTheStop(_InBatches):
 
     def __init__(self, labels: Array, recall: float, delta: float, rng: np.random.Generator):
         super().__init__(labels)
-        self.recall, self.delta, self.rng = recall, delta, rng
+        self.recall, self.rng = recall, rng
+        self.delta = FIRST_SHARE_OF_DELTA * delta  # so that a run costs what a campaign would
 
     def next_batch(self, policy: PoolPolicy, reading: Reading, unread: Array) -> tuple[Array, int]:
         count = batch_size(reading)

@@ -113,7 +113,10 @@ def global_random_state(recipe: Recipe) -> None:
 
 def restored_by_telling(recipe: Recipe) -> None:
     """Fit on the labels sorted by row, afresh, with a seed that was drawn in the constructor."""
-    *batches, scores = _Trial(recipe).trace()
+    trial = _Trial(recipe)
+    if getattr(trial.policy, "stops", False):
+        raise Skip("a stopping rule may depend on the order of the labels")
+    *batches, scores = trial.trace()
     twin, rows = _Trial(recipe), np.concatenate(batches)[::-1]
     twin.policy.tell(rows, twin.labels[rows])
     demand(

@@ -139,7 +139,7 @@ def screening_benchmarks(spec: str, problems: Sequence[str] = SCREENED, *, name:
     vars(time_run).update(setup=skip_if_absent, number=1, repeat=(3, 5, 5.0), warmup_time=0.01)
     vars(peakmem_run).update(setup=skip_if_absent)
     methods: list[Any] = [track_rows_at_the_stop, time_run, peakmem_run]
-    if not spec.startswith("pool-stop"):  # nothing stops in the budget regime
+    if not spec.startswith(("pool-stop", "pool-target")):  # nothing stops in the budget regime
         methods.append(track_share_read)
     return type(name, (), {"version": "1", "timeout": 600} | {x.__name__: x for x in methods})
 

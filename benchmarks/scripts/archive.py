@@ -26,8 +26,8 @@ SUITES = [
     "priors",
     "graded",
 ]
-IN_BOTH_REGIMES = ["rough"]
-UNDER_BOTH_GOALS = ["graded"]
+# A suite is archived with its own settings, and then with any that stand here.
+FURTHER_SETTINGS = {"rough": {"regime": "budget"}, "graded": {"goal": "multipartite"}}
 
 
 def write(name, regime=None, goal=None):
@@ -46,7 +46,5 @@ def write(name, regime=None, goal=None):
 if __name__ == "__main__":
     for name in sys.argv[1:] or SUITES:
         write(name)
-        if name in IN_BOTH_REGIMES:
-            write(name, "budget")
-        if name in UNDER_BOTH_GOALS:
-            write(name, goal="multipartite")
+        if name in FURTHER_SETTINGS:
+            write(name, **FURTHER_SETTINGS[name])

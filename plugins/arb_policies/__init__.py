@@ -16,6 +16,7 @@ from arb_policies.pools.policies import PoolRandom, PoolTop, PoolUncertainty
 from arb_policies.pools.pool_rank import PoolRank
 from arb_policies.pools.stopping import PoolStop
 from arb_policies.pools.strategies import Skactiveml
+from arb_policies.pools.target import PoolTarget
 from arb_policies.random_scores import RandomScores
 from arb_policies.regression.adaptive_rank import AdaptiveRank, PassiveMultiscale
 from arb_policies.regression.gp import GaussianProcess
@@ -53,5 +54,6 @@ def arb_register_policies() -> dict[str, Callable[..., arb.Policy | arb.PoolPoli
         "pool-uncertainty": PoolUncertainty,
         "pool-top": PoolTop,
         "pool-stop": PoolStop,
+        "pool-target": PoolTarget,
         "skactiveml": Skactiveml,
     }

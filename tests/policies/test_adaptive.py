@@ -5,7 +5,7 @@ import pytest
 from scipy import special, stats
 
 import arb
-from arb_policies.regression import local_linear, segments
+from arb_policies.regression import local_linear, multiscale, polynomial, segments
 
 
 @pytest.mark.parametrize("cells", [32, 512])
@@ -82,3 +82,55 @@ def test_huge_batches_follow_the_density_at_the_cost_of_the_bins():
         )
         assert shares == pytest.approx(density / 10, abs=0.01)
     assert len(query.points) == 128**2
+
+
+def test_the_polynomial_is_the_mixture_of_its_gaussian_processes():
+    rng, cells = np.random.default_rng(0), 40
+    x, counts = (np.arange(cells) + 0.5) / cells, rng.integers(1, 200, cells).astype(float)
+    pilot = 0.4 + 0.2 * np.sin(9 * x)
+    positives, variance = rng.binomial(counts.astype(int), pilot), pilot * (1 - pilot)
+    degrees, excess = polynomial._DEGREES, positives / counts - pilot.mean()
+    basis = special.eval_legendre(degrees, 2 * x[:, None] - 1) * np.sqrt(2 * degrees + 1)
+
+    logs, means, squares = [], [], []
+    for decay in polynomial._DECAYS:
+        shape = np.exp(-((degrees[1:] / decay) ** 2))
+        kernel = basis * np.r_[1, (pilot.var() + 1e-4) * shape / shape.sum()] @ basis.T
+        noisy = kernel + np.diag(variance / counts)
+        logs.append(stats.multivariate_normal(cov=noisy).logpdf(excess))
+        means.append(kernel @ np.linalg.solve(noisy, excess))
+        squares.append(np.diag(kernel - kernel @ np.linalg.solve(noisy, kernel)) + means[-1] ** 2)
+    mean, square = special.softmax(logs) @ np.array([means, squares])
+
+    found = polynomial.polynomial(positives, counts, pilot, variance)
+    assert found[0] == pytest.approx(pilot.mean() + mean, abs=1e-9)
+    assert found[1] == pytest.approx(square - mean**2, rel=1e-6)
+
+
+@pytest.mark.parametrize(
+    "eta, most",
+    [
+        (lambda x: 0.5 + 0.2 * np.sin(7 * x), 0.9),
+        (lambda x: 0.5 + 0.3 * (np.abs(x - 0.37) < 0.004), 1.001),
+    ],
+    ids=["smooth", "a spike that no polynomial follows"],
+)
+def test_the_polynomial_helps_where_eta_is_smooth_and_hides_no_detail(monkeypatch, eta, most):
+    truth, counts = eta((np.arange(512) + 0.5) / 512), np.full(512, 400)
+    samples = np.random.default_rng(0).binomial(counts, truth, (8, 512))
+
+    def error():
+        return np.mean([(multiscale.estimate(one, counts).eta - truth) ** 2 for one in samples])
+
+    with_it = error()
+    monkeypatch.setattr(multiscale, "_SHAPES_ON_A_LINE", multiscale._SHAPES_ON_A_LINE[:1])
+    assert with_it < most * error()
+
+
+@pytest.mark.parametrize("labels", [1, 10**6, 10**12])
+@pytest.mark.parametrize("rate", [0, 0.3, 1])
+def test_the_estimate_is_sound_when_all_labels_fall_in_a_corner(labels, rate):
+    counts = labels * (np.arange(2048) < 20).astype(float)
+    found = multiscale.estimate(np.round(rate * counts), counts)
+    assert np.isfinite(found).all() and (found.error > 0).all()
+    assert found.eta[:20] == pytest.approx(round(rate * labels) / labels, abs=0.05)

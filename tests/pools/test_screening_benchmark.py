@@ -78,7 +78,7 @@ def test_any_ranker_keeps_the_promise_and_a_broken_one_ranks_last():
 
 
 def test_a_rule_is_ranked_by_the_exact_test_of_its_misses_alone():
-    manifest = prepare([], None, {"suite": "screening", "baselines": True})[0].manifest
+    manifest = prepare([], None, {"suite": "screening@1", "baselines": True})[0].manifest
     facts = {"status": "stopped", "proved": np.nan, "within_assumptions": np.nan}
     tiers = [
         audit.tier(pd.DataFrame(facts | {"recall": np.arange(10) >= misses}), manifest)
@@ -188,6 +188,6 @@ def test_worth_says_why_few_positives_save_little(cli):
     found = json.loads(done.out)
     assert found["verdict"] == "does not pay" and found["read"] > 0.9 > 0.4 > found["hindsight"]
     assert found["cost"]["saved"] == pytest.approx(400 * (1 - found["read"]))
-    assert "about 95% of the rows that remain" in found["warnings"][-1]
+    assert "about 96% of the rows that remain" in found["warnings"][-1]
     assert found["next"] == "arb campaign start few.csv --label y --recall 0.95"
     assert "give --recall" in cli("worth few.csv --label y --delta 0.1").err

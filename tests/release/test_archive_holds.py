@@ -16,12 +16,12 @@ from arb.store import archive
 from arb.store.agreement import difference
 
 SCRIPT = Path(arb.__file__).parents[1] / "benchmarks" / "scripts" / "archive.py"
-SUITES = runpy.run_path(str(SCRIPT))["SUITES"]
-OTHERS = [("rough", {"regime": "budget"}), ("graded", {"goal": "multipartite"})]
+LISTS = runpy.run_path(str(SCRIPT))
+ARCHIVED = [*((name, {}) for name in LISTS["SUITES"]), *LISTS["FURTHER_SETTINGS"].items()]
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("suite, settings", [*((name, {}) for name in SUITES), *OTHERS], ids=str)
+@pytest.mark.parametrize("suite, settings", ARCHIVED, ids=str)
 def test_a_sample_of_every_baseline_and_every_problem_agrees(suite, settings):
     options = {"suite": suite, "baselines": True, "debug": True} | settings
     plan, how = prepare([], None, options)

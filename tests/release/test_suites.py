@@ -49,9 +49,9 @@ def manifest(policy="uniform", problems=None, **options):
 
 
 def test_results_name_the_version_and_any_departure_from_it():
-    assert manifest().suite_title == "quick@2"
+    assert manifest().suite_title == "quick@3"
     assert manifest(suite="standard@1", runs=50).suite_title == "standard@1"
-    assert manifest(suite="real", runs=3, seed=1).suite_title == "real@2 with runs=3, seed=1"
+    assert manifest(suite="real", runs=3, seed=1).suite_title == "real@3 with runs=3, seed=1"
     assert manifest("pool-random").suite_title == "pools@1"
     assert manifest(problems="ramp").suite_title == ""
 
@@ -59,7 +59,7 @@ def test_results_name_the_version_and_any_departure_from_it():
 def test_the_digest_follows_the_experiment_and_nothing_else(plugin):
     same = [
         manifest(["uniform", "random"]),
-        manifest(["random:as=chance", "uniform"], jobs=1, fresh=True, suite="quick@2"),
+        manifest(["random:as=chance", "uniform"], jobs=1, fresh=True, suite="quick@3"),
     ]
     assert len({one.experiment for one in same}) == 1
     different = [

@@ -23,7 +23,7 @@ def test_every_family_and_every_policy_is_tracked():
     module = runpy.run_path(str(ROOT / "benchmarks/policies.py"))
     for name in Catalogue().names("policy"):
         tracked = module[name.title().replace("-", "")]
-        if name == "pool-stop":
+        if name in ("pool-stop", "pool-target"):
             assert tracked.track_rows_at_the_stop.params == ["hidden-positives"]
         elif name.startswith("pool-") or name == "skactiveml":
             assert tracked.track_one_minus_auc.params == list(_tracking.POOLS)

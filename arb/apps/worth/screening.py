@@ -5,7 +5,7 @@ from typing import Any
 from arb.analysis.analysis import Analysis
 from arb.analysis.statistics import clipped_mean_interval
 from arb.analysis.worth import verdict
-from arb.maths.recall import too_many
+from arb.maths.recall import FIRST_SHARE_OF_DELTA, too_many
 from arb.support.words import counted
 
 _COSTLY_PROOF = 0.4  # the share of the unread rows to draw, from which the user is told why
@@ -46,7 +46,7 @@ def findings(to_the_stop: Analysis, to_the_end: Analysis, price: float | None) -
 
 def _few_positives_warning(positives: int, recall: float, delta: float) -> list[str]:
     spare = too_many(positives, recall) - positives
-    share = 1 - delta ** (1 / spare)
+    share = 1 - (FIRST_SHARE_OF_DELTA * delta) ** (1 / spare)
     if share < _COSTLY_PROOF:
         return []
     return [

@@ -28,10 +28,13 @@ _COUNTERPARTS = {
     "pool-uncertainty": "passive-histogram",
     "pool-top": "adaptive-rank",
 }
-_TUNED = (
-    "smooth-rank",
-    "active-rank",
-)  # dotted triangles, in the printed policy's colour
+# A suite's variant of a policy has dotted triangles, in that policy's colour.
+_VARIANTS = {
+    "smooth-rank-tuned": "smooth-rank",
+    "active-rank-tuned": "active-rank",
+    "certified-uniform": "certified-rank",
+    "gp-uniform": "gp",
+}
 _FREE = ("#000000", "#117733", "#CC6677", "#AA4499", "#44AA99", "#663333")
 _MARKERS = "osD^vXP<>h"  # for print without colour
 _LEAST_LIGHTNESS = 0.6
@@ -61,7 +64,9 @@ def looks(policies: Iterable[str]) -> dict[str, Look]:
         for (name, colour), marker in zip(_RESERVED.items(), _MARKERS, strict=True)
     }
     chosen |= {name: chosen[counterpart] for name, counterpart in _COUNTERPARTS.items()}
-    chosen |= {f"{name}-tuned": chosen[name]._replace(dash="dotted", marker="v") for name in _TUNED}
+    chosen["gp"] = Look(_FREE[-1], "h", "solid")
+    for variant, name in _VARIANTS.items():
+        chosen[variant] = chosen[name]._replace(dash="dotted", marker="v")
     chosen["graded-rank"] = Look(_FREE[0], "*", "solid")  # apart from adaptive-rank, its rival
     in_use = {chosen[name].colour for name in policies & set(chosen)}
     # A reserved colour is lent out only when the free ones are used up, and its owner is absent.

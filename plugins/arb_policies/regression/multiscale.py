@@ -14,6 +14,7 @@ from scipy import special
 import arb
 from arb_policies.regression import local_linear
 from arb_policies.regression.local_linear import MAX_LEVERAGE, Bandwidths, window_sums
+from arb_policies.regression.polynomial import polynomial
 from arb_policies.regression.segments import piecewise_linear
 
 # A fit is an array with these rows, so that a blend of fits is a weighted sum. The second and third
@@ -28,8 +29,9 @@ _POOLED_VARIANCE = 0.2  # the overall rate's share in a label's variance, which 
 _GLOBAL_TEMPERATURE = 4  # between bandwidths for the whole cube
 _LOCAL_TEMPERATURE = 2  # between bandwidths in one window; at 2 the weights are likelihoods
 _LOCAL_OR_GLOBAL_TEMPERATURE = 8  # high, since the two are usually close and their average is good
-_PIECES_TEMPERATURE = 5  # between the straight pieces and the kernel estimate
-_PIECES_PRIOR = -0.5  # in log odds: on equal losses, the kernel estimate is a little safer
+_SHAPE_TEMPERATURE = 5  # between a shape on a line and the estimate so far
+# Each has its prior log odds. On equal losses, the kernel estimate is a little safer than pieces.
+_SHAPES_ON_A_LINE = ((piecewise_linear, -0.5), (polynomial, 0.0))
 _MAX_LOG_ODDS = 30  # a choice is then certain, and more could overflow
 _EM_STEPS = 6  # enough for the one number that they fit
 
@@ -50,7 +52,7 @@ class _Judged(NamedTuple):
 
 
 def estimate(positives: arb.Array, counts: arb.Array) -> EtaEstimate:
-    """Blend one bandwidth for the whole cube, local bandwidths and, on a line, straight pieces."""
+    """Blend one bandwidth for the whole cube, local bandwidths and, on a line, Bayesian shapes."""
     rate = (positives.sum() + 0.5) / (counts.sum() + 1)  # Jeffreys' prior keeps it off 0 and 1
 
     negatives = counts - positives
@@ -89,11 +91,11 @@ def estimate(positives: arb.Array, counts: arb.Array) -> EtaEstimate:
     fit += special.expit(log_odds) * (local.fit - fit)
 
     if counts.ndim == 1:
-        eta, posterior_variance = piecewise_linear(positives, counts, fit[_ETA], variance)
-        pieces = _as_fit(eta, (posterior_variance / variance).clip(max=MAX_LEVERAGE))
-        log_odds = (judged(fit).loss - judged(pieces).loss).sum() / _PIECES_TEMPERATURE
-        log_odds += _PIECES_PRIOR
-        fit += special.expit(log_odds) * (pieces - fit)
+        for shape, prior in _SHAPES_ON_A_LINE:
+            eta, posterior_variance = shape(positives, counts, fit[_ETA], variance)
+            shaped = _as_fit(eta, (posterior_variance / variance).clip(max=MAX_LEVERAGE))
+            log_odds = (judged(fit).loss - judged(shaped).loss).sum() / _SHAPE_TEMPERATURE
+            fit += special.expit(log_odds + prior) * (shaped - fit)
     leverage = fit[_LEVERAGE].clip(1e-18)
     return EtaEstimate(fit[_ETA], np.sqrt(variance * leverage), leverage)
 

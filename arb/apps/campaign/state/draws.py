@@ -10,8 +10,7 @@ import numpy as np
 
 from arb.apps.campaign.state.entries import Batch
 from arb.maths.arrays import Array
-
-_FIRST_SHARE = 0.9
+from arb.maths.recall import FIRST_SHARE_OF_DELTA
 
 
 class RecallTest(NamedTuple):
@@ -43,11 +42,11 @@ class Draws:
     def next_delta(self) -> float:
         """That of the next test, or 0 if none is left. The shares sum to at most 1."""
         if not self.tests:
-            return _FIRST_SHARE * self._delta
+            return FIRST_SHARE_OF_DELTA * self._delta
         if self.tests[0].delta == self._delta:
             return 0.0
         number = len(self.tests) + 1
-        return (1 - _FIRST_SHARE) * self._delta / (number * (number - 1))
+        return (1 - FIRST_SHARE_OF_DELTA) * self._delta / (number * (number - 1))
 
     @property
     def risk(self) -> float:
