@@ -138,5 +138,18 @@ def test_it_finds_the_axis_that_matters_among_six():
     assert arb.regret(np.minimum(points[:, 0], 0.7), policy.score(points)) < 0.03
 
 
+@pytest.mark.parametrize("spec", ["gp", "gp:sampling=uniform"])
+def test_it_finds_fine_ripples_after_it_has_learnt_a_smooth_kernel(spec):
+    def eta(x):
+        return 0.35 + 0.2 * x[:, 0] + 0.15 * np.sin(500 * x[:, 0])
+
+    policy, rng = arb.policy(spec, arb.Task(dim=1)), np.random.default_rng(0)
+    for labels in np.geomspace(20, 10**4, 20).astype(int):
+        query = policy.ask(labels)
+        policy.tell(query, arb.Labels(rng.binomial(query.counts, eta(query.points))))
+    points = rng.random((5000, 1))
+    assert arb.regret(eta(points), policy.score(points)) < 0.04
+
+
 def test_a_trillion_labels_rank_almost_perfectly(bench):
     assert bench("gp:sampling=uniform", "sine", budget=1e12, runs=1).runs["regret"].item() < 1e-4

@@ -12,6 +12,9 @@ _VARIANCE, _SMOOTHNESS, _LENGTH = 0.02, 2.0, 0.25  # the length is a share of th
 _VARIANCE_SPREAD, _SMOOTHNESS_SPREAD, _LENGTH_SPREAD = 1.5, 0.8, 0.8
 _AXIS_SPREAD = 0.4  # of one axis's length, around the length that all share
 
+_ROUGH_SMOOTHNESS, _ROUGH_LENGTHS = 1.0, _LENGTH / 4.0 ** np.arange(1, 4)
+_FAR_LIKELIER = 10  # in the logarithm; generous, since the likelihood is approximate
+
 _STEPS = 3  # of Fisher scoring; a test of convergence could end differently on another processor
 _DAMPING = 2.0  # added to the information, so that a step stays short where the labels say little
 
@@ -41,7 +44,7 @@ class Matern:
         """
         dim = power.ndim
         prior_mean, prior_precision = Matern.before_labels(dim).logs, _prior_precision(dim)
-        kernel = self
+        kernel = self._first_guess(frequencies, power, noise)
         for _ in range(_STEPS):
             signal = kernel.spectrum(frequencies)
             total = signal + noise
@@ -52,6 +55,22 @@ class Matern:
             step = np.linalg.solve(information, gradient)
             kernel = Matern(kernel.logs + step / (1 + np.linalg.norm(step)))
         return kernel
+
+    def _first_guess(self, frequencies: arb.Array, power: arb.Array, noise: arb.Array) -> "Matern":
+        """This kernel, unless a rough one is far likelier.
+
+        Under a smooth kernel the likelihood has no slope towards fine detail, however plain it is.
+        """
+
+        def log_likelihood(kernel: Matern) -> float:
+            total = kernel.spectrum(frequencies) + noise
+            return float(-np.sum(np.log(total) + power / total) / 2)
+
+        shapes = np.log([[_ROUGH_SMOOTHNESS, *[length] * power.ndim] for length in _ROUGH_LENGTHS])
+        rough = max(
+            (Matern(np.append(self.logs[0], shape)) for shape in shapes), key=log_likelihood
+        )
+        return rough if log_likelihood(rough) > log_likelihood(self) + _FAR_LIKELIER else self
 
     def _squares(self, frequencies: arb.Array) -> list[arb.Array]:
         """For each axis, (length * frequency)^2 / (2 nu), shaped to broadcast over the grid."""
