@@ -108,7 +108,9 @@ def standard() -> str:
         f"[the choice of labels alone saves {number(others['From the sampling'])}]"
         "(docs/measurements.md#regret-at-a-budget)."
     )
-    return concluded(leaderboard("standard", {}), "standard", caveat)
+    rounds = archived("standard").runs.groupby("policy")["rounds"].median()
+    table = leaderboard("standard", {"Rounds": rounds.map("{:,.0f}".format)})
+    return concluded(table, "standard", caveat)
 
 
 def pools_by_table(suite: str = "pools") -> str:
@@ -136,15 +138,23 @@ def text_by_set() -> str:
     return pools_by_table("text")
 
 
-def over_passive_kernel(policy: str) -> pd.DataFrame:
+def regret_over(policy: str, reference: str) -> pd.DataFrame:
     """The ratio of mean regrets on `standard`, by problem and scored checkpoint."""
     curves = archived("standard").curves.query("budget >= 1000")
     means = curves.groupby(["policy", "problem", "budget"])["regret"].mean().clip(RESOLVED)
-    return (means[policy] / means["passive-kernel"]).unstack()
+    return (means[policy] / means[reference]).unstack()
+
+
+def gaussian_process() -> str:
+    ratios = regret_over("gp", "adaptive-rank")
+    columns = {f"at 10^{power}": ratios[10**power] for power in (3, 4, 5, 6)}
+    columns["gp over adaptive-rank"] = geometric_mean(ratios.T)
+    columns["gp over gp-uniform"] = geometric_mean(regret_over("gp", "gp-uniform").T)
+    return markdown({name: with_mean(x).map("{:.2f}".format) for name, x in columns.items()})
 
 
 def certified_at_a_budget() -> str:
-    ratios = over_passive_kernel("certified-rank")
+    ratios = regret_over("certified-rank", "passive-kernel")
     curves = archived("standard").curves.query("policy == 'certified-rank'")
     medians = curves.groupby(["budget", "problem"])[["regret", "diag.regret_bound"]].median()
     columns = {
@@ -195,7 +205,9 @@ def labels_at_the_stop() -> str:
         "Saving over smooth-rank": labels["smooth-rank"] / own,
         "Over continuous-smooth-rank": labels["continuous-smooth-rank"] / own,
     }
-    return markdown({name: with_mean(x).map("{:,.0f}".format) for name, x in columns.items()})
+    cells = {name: with_mean(x).map("{:,.0f}".format) for name, x in columns.items()}
+    by_choice = with_mean(labels["certified-uniform"] / own).map("{:.2f}".format)
+    return markdown(cells | {"Over certified-uniform": by_choice})
 
 
 def audit() -> str:
