@@ -7,6 +7,7 @@ from scipy import stats
 import arb
 from arb_policies.certified.bets import bets_for, costs_of_means, log_wealth
 from arb_policies.certified.smoother import Smoother
+from arb_policies.certified.stages import Holder, Stage
 from arb_policies.partitions import DyadicTree
 
 POINTS = (np.arange(2048)[:, None] + 0.5) / 2048
@@ -124,6 +125,13 @@ def test_only_the_control_spreads_its_labels_evenly(sampling, is_even):
         counts += np.histogram(query.points[:, 0], 4, (0, 1), weights=query.counts)[0]
     assert policy.regret_bound() <= 0.03
     assert (counts.max() < 1.02 * counts.min()) == is_even
+
+
+def test_the_control_halves_no_cell_that_its_labels_could_not_fill():
+    stage = Stage.blank(Holder(dim=1, beta=0.5, constant=1))
+    plan = stage.plan(goal=0.01, max_cells=2**17)
+    counts = [stage.followed_by(plan, 1000, 0.05, evenly).planned for evenly in (True, False)]
+    assert list(counts[0]) == [32] * 32 and len(counts[1]) > 1000
 
 
 @pytest.mark.slow

@@ -96,10 +96,14 @@ class Stage:
 
     def followed_by(self, plan: StagePlan, labels: float, delta: float, evenly: bool) -> "Stage":
         """The next stage, with `labels` in all: shared as in the plan, or evenly over the cube."""
+        halvings = plan.halvings
+        if evenly:  # a cell with too few labels would look extreme, and so be halved without end
+            most_parts = (labels * self.masses / FEWEST_LABELS).clip(1)
+            halvings = np.minimum(halvings, np.log2(most_parts) // self.holder.dim).astype(int)
         tree, parent = copy.deepcopy(self.tree), np.arange(len(self.counts))
-        for depth in range(plan.halvings.max()):
-            parent = parent[tree.split(plan.halvings[parent] > depth)]
-        parts = 2 ** (self.holder.dim * plan.halvings)
+        for depth in range(halvings.max()):
+            parent = parent[tree.split(halvings[parent] > depth)]
+        parts = 2 ** (self.holder.dim * halvings)
         inherited_counts = _INHERITED * (self.counts + self.prior_counts) / parts
         prior = self.estimates()[parent], inherited_counts[parent]
         if evenly:
