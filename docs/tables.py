@@ -298,7 +298,7 @@ def screening_by_pool() -> str:
 def draw_picture() -> None:
     choices = figures.Choices(
         problem=["field:dim=2", "plateau", "random-walk"],
-        policy=["smooth-rank", "adaptive-rank", "active-rank", "passive-kernel"],
+        policy=["smooth-rank", "adaptive-rank", "gp", "active-rank", "passive-kernel"],
     )
     frame = frame_from("10x3.4", "100,1e6", None)
     figure = figures.figure(archived("standard"), "curves", choices, frame)

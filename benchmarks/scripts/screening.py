@@ -73,7 +73,7 @@ def buscar(recall, runs, *files):
     found = arb.bench(policies, problems, recall=recall, runs=runs).runs
     found["missed"] = found["recall"] < float(recall)
     table = found.pivot_table(["labels", "recall", "missed"], "problem", "policy")
-    table["ratio"] = table["labels", "pool-top"] / table["labels", "buscar"]
+    table["ratio", ""] = table["labels", "pool-top"] / table["labels", "buscar"]
     print(table.round(3).to_string())
     rows = found.groupby(["policy", "problem"])["labels"]
     error = np.sqrt(((rows.sem() / rows.mean()) ** 2).sum()) / len(table)  # of the logarithm

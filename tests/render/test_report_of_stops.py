@@ -19,7 +19,7 @@ NOTE = "these columns are learnt from as text, and this note is as long as such 
 @pytest.fixture(scope="module")
 def results():
     """The archive's runs of the suite."""
-    plan, _ = prepare([], None, {"suite": "screening@1", "baselines": True})
+    plan, _ = prepare([], None, {"suite": "screening@2", "baselines": True})
     found = archive.read(plan.archive, plan.manifest)
     records = {series: dict(enumerate(runs)) for series, runs in found.items()}
     rows = arb.Results(Benchmark(plan.manifest, records, {})).runs.groupby("problem")["complexity"]
@@ -56,7 +56,7 @@ def test_a_phones_first_screen_says_which_rule_to_trust(page):
     page.evaluate("scrollTo(0, 0)")
     box, text = page.locator("#closing").bounding_box(), page.inner_text("#closing")
     assert box["y"] + box["height"] < 740 and NOTE in page.inner_text("#notes")
-    assert text.startswith("pool-top ranks 1 of 5 overall") and "rule is proved" in text
+    assert text.startswith("pool-top ranks 1 of 6 overall") and "rule is proved" in text
     assert "streak, knee and buscar stop sooner, but rank lower because they miss too often" in text
     first = page.locator(".board tbody tr.leads:visible .policy").all_inner_texts()
     assert first and all("breaks its promise elsewhere" in name for name in first)
@@ -65,7 +65,7 @@ def test_a_phones_first_screen_says_which_rule_to_trust(page):
     assert page.inner_text("#checkpoint-labels").endswith(" rows read")
     page.tap("#overall th >> text=promise")
     verdicts = page.locator("#overall tbody td:last-child").all_inner_texts()
-    assert verdicts == ["proved"] * 2 + ["broken"] * 3
+    assert verdicts == ["proved"] * 2 + ["open"] + ["broken"] * 3
 
 
 @pytest.mark.slow
@@ -130,7 +130,7 @@ def test_choices_are_kept_or_cleared_whole_and_few_bands_are_darker(page):
     page.wait_for_selector('.hoverlayer .legendtitletext:text-is("3,162")')
     assert page.inner_text("#checkpoint-labels") == "1,000 rows read"
 
-    for name in ("knee", "streak", "pool-random"):
+    for name in ("knee", "streak", "pool-random", "pool-target"):
         page.uncheck(f'[data-policy="{name}"] input')
     fills = page.evaluate("chart.data.filter(t => t.fill).map(t => t.fillcolor.slice(-2))")
     assert [int(alpha, 16) / 255 for alpha in fills] == pytest.approx([0.15] * 2, abs=0.005)

@@ -63,7 +63,8 @@ def rates(setup: Setup) -> Findings:
             "smooth-rank",
         ),
         upper_bound(
-            "Nor do those of continuous-smooth-rank outgrow Lemma 3's.", "continuous-smooth-rank"
+            "Those of continuous-smooth-rank grow no faster than Lemma 3's bound.",
+            "continuous-smooth-rank",
         ),
         Claim(
             "no runs can test Theorem 2, a lower bound on every policy. They show only how one "
