@@ -39,6 +39,7 @@ def test_the_first_screen_marks_the_named_policy_and_says_how_it_did(results):
     text = terminal.as_text(first_screen(analysis_of(results), ["uniform"], "arb leaderboard"))
     lines, rank = text.splitlines(), POLICIES.index("uniform") + 1
     assert len(lines) <= 45 and max(map(len, lines)) <= 80
+    assert set(POLICIES) <= set(text.partition("Score:")[0].split())
     overall_row, by_problem = (line for line in lines if "> " in line)
     assert overall_row.split()[:3] == [str(rank), ">", "uniform"]
     assert by_problem.split() == [">", "uniform", *[str(rank)] * 13]
@@ -100,7 +101,7 @@ def test_a_named_policy_shows_however_many_beat_it(invented):
     regrets = {(f"p{k}", f"policy {n}"): [n / 99, n / 98] for n in range(1, 31) for k in range(25)}
     text = terminal.as_text(first_screen(analysis_of(invented(regrets)), ["policy 30"], "more"))
     assert text.count("> policy 30") == 2 and "policy 20" not in text
-    assert "17 more policies" in " ".join(text.split()) and max(map(len, text.splitlines())) <= 80
+    assert "15 more policies" in " ".join(text.split()) and max(map(len, text.splitlines())) <= 80
 
 
 def test_the_matrix_has_every_mean_with_the_best_and_its_ties_in_bold(results):

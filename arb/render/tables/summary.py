@@ -18,7 +18,8 @@ from arb.render.tables.terminal import plain
 from arb.render.tables.text import cell, printable
 
 _WIDTH = 80
-_MOST_POLICIES = 12  # beyond the leaders, only those that the user named are shown
+_MOST_POLICIES = 14  # a suite's baselines and one more; past them, only the named ones are shown
+_MOST_ROWS = 22  # in the table and the grid together, so that both fit on a screen
 _MOST_PROBLEMS = 17  # three characters each, beside a policy's name
 _NAME_WIDTH = 26
 _MARK = "> "
@@ -45,18 +46,18 @@ def for_terminal(
     shown = overall[is_shown]
     # Marking every policy would mark none.
     marked = set(named) if len(named) < len(overall) else set()
-    labels = [(_MARK if name in marked else "  ") + name for name in shown["policy"]]
-    cells = overall_table.cells[is_shown]
-    cells = cells.assign(policy=labels) if marked else cells
+    indent = "  " if marked else ""
+    labels = {name: (_MARK if name in marked else indent) + name for name in shown["policy"]}
+    cells = overall_table.cells[is_shown].assign(policy=list(labels.values()))
     table = replace(overall_table, cells=cells, citation="", sources="")  # they come last
-    names = labels if marked else list(shown["policy"])
 
     parts = [tables.for_terminal([table])]
     if runs > 1:
-        parts += ["", _grid_for_terminal(grid(board, list(shown["policy"])), names)]
+        found = grid(board, _named_and_best(list(shown["policy"]), marked, _MOST_ROWS - len(shown)))
+        parts += ["", _grid_for_terminal(found, [labels[name] for name in found.ranks])]
     sentences = closing(analysis, overall, named)
     if hidden := int((~is_shown).sum()):
-        sentences.append(f"{hidden} more policies ranked lower.")
+        sentences.append(f"{hidden} more {'policy' if hidden == 1 else 'policies'} ranked lower.")
     paragraph = textwrap.fill(printable(" ".join(sentences)), _WIDTH, break_on_hyphens=False)
     parts += ["", plain(paragraph), plain(f"For every table: {more}", "dim")]
     origin = textwrap.fill(printable(overall_table.origin), _WIDTH, break_on_hyphens=False)
@@ -74,6 +75,13 @@ def grid(board: pd.DataFrame, policies: list[str]) -> Grid:
         for policy in policies
     }
     return Grid(lettered, len(problems) - len(lettered), rows)
+
+
+def _named_and_best(policies: list[str], named: Collection[str], count: int) -> list[str]:
+    """In their order. All the named ones stay, even if they are more than `count`."""
+    others = [name for name in policies if name not in named]
+    best = others[: max(count - len(named), 0)]
+    return [name for name in policies if name in named or name in best]
 
 
 def _grid_for_terminal(found: Grid, names: list[str]) -> RenderableType:
