@@ -27,6 +27,7 @@ _COUNTERPARTS = {
     "pool-random": "passive-kernel",
     "pool-uncertainty": "passive-histogram",
     "pool-top": "adaptive-rank",
+    "pool-target": "certified-rank",
 }
 # A suite's variant of a policy has dotted triangles, in that policy's colour.
 _VARIANTS = {

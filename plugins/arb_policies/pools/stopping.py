@@ -16,6 +16,8 @@ _ROWS_BEFORE_A_KNEE = 1000  # as Cormack and Grossman have it
 class PoolStop(PoolTop):
     """Screens from the top as pool-top does, with no random draws, and stops by a rival's rule.
 
+    It needs --recall.
+
     rule: buscar (Callaghan and Müller-Hansen 2020), knee (Cormack and Grossman 2016), or streak.
     streak: the negatives in a row after which that rule stops, once a positive has been found.
     learner: the model that is fitted to the labels, and ranks the rows.

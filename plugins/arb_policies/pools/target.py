@@ -11,7 +11,7 @@ class PoolTarget(PoolTop):
     """The target method (Cormack and Grossman 2016), which keeps its promise with any ranker.
 
     It draws rows until enough are positive, and hides those targets from the learner. Then it
-    screens from the top, until that reading has come to every target by itself.
+    screens from the top, until that reading has come to every target by itself. It needs --recall.
 
     learner: the model that is fitted to the labels, and ranks the rows.
     """
