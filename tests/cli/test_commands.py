@@ -24,7 +24,7 @@ def test_a_plugin_file_joins_the_leaderboard(cli, plugin):
         line, _ = (line for line in ranked if f" {row.policy} " in line)
         shown = [float(word) for word in line.split()[2:-2] if word not in ("to", "?")]
         assert shown == pytest.approx([row.mean, row.low, row.high, 3, row.rounds], rel=0.005)
-    assert len(arb.load().leaderboard()) == 12
+    assert len(arb.load().leaderboard()) == 13
     assert cli("leaderboard").out == done.out
 
 

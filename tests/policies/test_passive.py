@@ -65,7 +65,7 @@ def test_huge_batches_cost_no_more_than_the_bins():
 def test_every_policy_learns_in_every_dimension(bench, dim):
     board = bench([], f"ramp:dim={dim}", baselines=True, budget=30_000).leaderboard()
     regret = board.set_index("policy")["mean"]
-    assert len(regret) == 10 and (regret.drop("random") < 0.5 * regret["random"]).all()
+    assert len(regret) == 11 and (regret.drop("random") < 0.5 * regret["random"]).all()
 
 
 def test_random_scores_are_noise_on_a_regular_grid(bench):

@@ -159,7 +159,7 @@ def test_shards_take_from_the_archive_and_merge(cli, fresh, same_results):
 @pytest.mark.slow
 def test_every_output_says_what_came_from_the_archive(cli):
     assert (
-        "the archive holds 72 of the missing runs"
+        "the archive holds 80 of the missing runs"
         in cli(COMMAND, "--policy=uniform", "--dry-run").err
     )
     said = "From the archive, checked by a sample of runs here: all but uniform."
