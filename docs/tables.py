@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 import arb
+from arb.analysis.overall import FLOOR
 from arb.api import figures
 from arb.api.bench import prepare
 from arb.api.results import analysis_of
@@ -26,7 +27,6 @@ from arb.store import archive
 DOCS = Path(__file__).parent
 BLOCK = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)", re.S)
 HARD = ["ripples", "ripples-2d"]
-RESOLVED = 5e-4  # ratios of smaller regrets say nothing
 
 
 @cache
@@ -141,7 +141,7 @@ def text_by_set() -> str:
 def regret_over(policy: str, reference: str) -> pd.DataFrame:
     """The ratio of mean regrets on `standard`, by problem and scored checkpoint."""
     curves = archived("standard").curves.query("budget >= 1000")
-    means = curves.groupby(["policy", "problem", "budget"])["regret"].mean().clip(RESOLVED)
+    means = curves.groupby(["policy", "problem", "budget"])["regret"].mean().clip(FLOOR)
     return (means[policy] / means[reference]).unstack()
 
 

@@ -12,6 +12,8 @@ import numpy as np
 
 import arb
 from arb.contracts.goals import FREE_THRESHOLD
+from arb.registry.components import resolve_one
+from arb.registry.plugins import Catalogue
 from arb.simulation.graded import cube_of
 from arb.support.errors import UnavailableError
 
@@ -139,7 +141,8 @@ def screening_benchmarks(spec: str, problems: Sequence[str] = SCREENED, *, name:
     vars(time_run).update(setup=skip_if_absent, number=1, repeat=(3, 5, 5.0), warmup_time=0.01)
     vars(peakmem_run).update(setup=skip_if_absent)
     methods: list[Any] = [track_rows_at_the_stop, time_run, peakmem_run]
-    if not spec.startswith(("pool-stop", "pool-target")):  # nothing stops in the budget regime
+    policy = resolve_one("policy", spec, Catalogue())
+    if not policy.declared("stops"):  # nothing stops in the budget regime
         methods.append(track_share_read)
     return type(name, (), {"version": "1", "timeout": 600} | {x.__name__: x for x in methods})
 
